@@ -1,0 +1,34 @@
+/* Moves between a float and its IEEE 754 bit pattern. */
+#ifndef RUNTIME_CRT_BITS_H
+#define RUNTIME_CRT_BITS_H
+
+#include <stdint.h>
+#include <string.h>
+
+// piece: ALWAYS_INLINE
+/* A loop is vectorised only if everything it calls is inlined. */
+#ifdef __GNUC__
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE static inline
+#endif
+
+// piece: f32_from_bits
+ALWAYS_INLINE float f32_from_bits(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// piece: f32_to_bits
+ALWAYS_INLINE uint32_t f32_to_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+// end of pieces
+
+#endif
