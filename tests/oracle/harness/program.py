@@ -1,0 +1,167 @@
+"""Builds generated code into an executable with driver.c, and runs it."""
+
+import io
+import os
+import shlex
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from . import scratch
+from .aotc import TIMEOUT_SECONDS, Compilation
+from .models import Feeds
+from .tensors import byte_size, dtype_named, from_bytes, to_bytes
+
+HERE = Path(__file__).resolve().parent
+STRICT_FLAGS = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror")
+SANITIZER_FLAGS = ("-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+MALLOC_ALIGNMENT = 16
+SIZE_T = np.dtype(np.uintp)
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A C compiler and its flags, which follow the strict ones: Toolchain("clang", "-O3")."""
+
+    compiler: str = os.environ.get("ORACLE_CC", "cc")
+    flags: str = "-O1"
+    sanitize: bool = False
+
+    def run(self, *arguments: str | Path) -> None:
+        """Runs the compiler, which must succeed and print nothing."""
+        command = [*shlex.split(self.compiler), *STRICT_FLAGS, *shlex.split(self.flags)]
+        if self.sanitize or os.environ.get("ORACLE_SANITIZE") == "1":
+            command += SANITIZER_FLAGS
+        command += map(str, arguments)
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        assert done.returncode == 0 and not done.stderr, (
+            f"{shlex.join(command)}\n{done.stderr[:4000]}"
+        )
+
+
+PLAIN = Toolchain()
+SANITIZED = Toolchain(sanitize=True)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What model_run returned, and the outputs in order; there are none unless the status is 0."""
+
+    status: int
+    outputs: list[np.ndarray]
+
+
+@dataclass(frozen=True)
+class Program:
+    executable: Path
+    manifest: dict
+
+    def run(self, feeds: Feeds) -> Outcome:
+        """Runs the model on the inputs that its manifest names, and ignores other feeds.
+
+        Fails if the model crashes, writes to an input or outside a buffer, or gives another
+        result the second time, when its memory is placed and filled differently.
+        """
+        arguments = [str(field) for buffer in _buffers(self.manifest) for field in buffer]
+        done = subprocess.run(
+            [self.executable, *arguments],
+            input=b"".join(_encode(port, feeds) for port in self.manifest["inputs"]),
+            # Generated code has no heap to leak, and the search costs more than most runs.
+            env={"ASAN_OPTIONS": "detect_leaks=0", **os.environ},
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+        report = done.stderr.decode(errors="replace")[:4000]
+        assert done.returncode == 0, f"{self.executable} exited with {done.returncode}:\n{report}"
+        stream = io.BytesIO(done.stdout)
+        first, second = self._read_outcome(stream), self._read_outcome(stream)
+        assert _bits(first) == _bits(second), (
+            "two runs differ: the model reads memory that it has not written, "
+            "or leaves part of an output unwritten"
+        )
+        return first
+
+    def outputs(self, feeds: Feeds) -> list[np.ndarray]:
+        """Like `run`, but the status must be MODEL_OK."""
+        outcome = self.run(feeds)
+        assert outcome.status == 0, f"model_run returned {outcome.status}"
+        return outcome.outputs
+
+    def _read_outcome(self, stream: io.BytesIO) -> Outcome:
+        status = int(np.frombuffer(stream.read(4), np.int32)[0])
+        outputs = []
+        for port in self.manifest["outputs"]:
+            dtype, shape = dtype_named(port["dtype"]), port["shape"]
+            data = stream.read(byte_size(dtype, shape))
+            if port.get("bounded"):
+                shape = np.frombuffer(stream.read(len(shape) * SIZE_T.itemsize), SIZE_T).tolist()
+            if status == 0:
+                outputs.append(from_bytes(data, dtype, shape))
+        return Outcome(status, outputs)
+
+
+def build(compilation: Compilation, toolchain: Toolchain = SANITIZED) -> Program:
+    """Builds the generated files under -std=c99 -pedantic -Wall -Wextra -Werror."""
+    compilation.assert_compiled()
+    folder = scratch.new_folder()
+    glue, executable = folder / "glue.c", folder / "driver"
+    glue.write_text(_glue_source(compilation.manifest))
+    sources = [*sorted(compilation.folder.glob("*.c")), glue, _driver_object(toolchain)]
+    toolchain.run("-I", compilation.folder, "-I", HERE, *sources, "-o", executable, "-lm")
+    return Program(executable, compilation.manifest)
+
+
+@cache
+def _driver_object(toolchain: Toolchain) -> Path:
+    path = scratch.new_folder(lasting=True) / "driver.o"
+    toolchain.run("-c", HERE / "driver.c", "-o", path)
+    return path
+
+
+def _buffers(manifest: dict) -> list[tuple[str, int, int, int]]:
+    """The role, size, alignment and offset of each buffer, as driver.c takes them."""
+    buffers = [("w", manifest["workspace_bytes"], MALLOC_ALIGNMENT, -1)]
+    for role, ports in (("i", manifest["inputs"]), ("o", manifest["outputs"])):
+        for port in ports:
+            dtype, shape = dtype_named(port["dtype"]), port["shape"]
+            buffers.append((role, byte_size(dtype, shape), dtype.itemsize, port.get("offset", -1)))
+            if port.get("bounded"):
+                size = len(shape) * SIZE_T.itemsize
+                buffers.append(("o", size, SIZE_T.itemsize, port.get("shape_offset", -1)))
+    return buffers
+
+
+def _glue_source(manifest: dict) -> str:
+    name = manifest["name"]
+    parameters = [i for i, (*_, offset) in enumerate(_buffers(manifest)) if offset < 0]
+    arguments = ", ".join(f"buffers[{i}]" for i in parameters)
+    facts = [f"sizeof({name}_workspace) == {manifest['workspace_bytes']}"]
+    facts += [
+        f"(char *){name}_{side}_{port['c_name']}(workspace) == (char *)workspace + {port['offset']}"
+        for side in ("input", "output")
+        for port in manifest[f"{side}s"]
+        if "offset" in port
+    ]
+    return (
+        '#include "model.h"\n'
+        '#include "glue.h"\n'
+        f"int glue_run(void *const *buffers) {{ return {name}_run({arguments}); }}\n"
+        "int glue_matches_manifest(void *workspace)\n"
+        f"{{ (void)workspace; return {' && '.join(facts)}; }}\n"
+    )
+
+
+def _encode(port: dict, feeds: Feeds) -> bytes:
+    value = np.asarray(feeds[port["name"]])
+    assert (value.dtype, list(value.shape)) == (dtype_named(port["dtype"]), port["shape"]), (
+        f"input {port['name']} is {port['dtype']}{port['shape']} in the manifest, "
+        f"but was given {value.dtype}{list(value.shape)}"
+    )
+    return to_bytes(value)
+
+
+def _bits(outcome: Outcome) -> tuple:
+    return outcome.status, [(output.shape, output.tobytes()) for output in outcome.outputs]
