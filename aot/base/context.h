@@ -1,0 +1,53 @@
+/* The one piece of state that a compilation carries: its memory and its way of failing. */
+#ifndef AOT_BASE_CONTEXT_H
+#define AOT_BASE_CONTEXT_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#ifdef __GNUC__
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#else
+#define PRINTF_LIKE(format_at)
+#endif
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+typedef struct Context {
+    struct ArenaBlock *blocks;
+    char *free_space;
+    size_t free_bytes;
+    jmp_buf *trap;     /* where fail() lands */
+    const char *where; /* what is being worked on; prefixes errors */
+    const char *error; /* set when context_try() returns false */
+    FILE *notes;       /* NULL silences them */
+} Context;
+
+/* Zeroed memory that lives until context_free(). */
+void *allocate(Context *ctx, size_t bytes);
+void *allocate_copy(Context *ctx, const void *data, size_t bytes);
+void context_free(Context *ctx);
+
+#define NEW(ctx, type) ((type *)allocate(ctx, sizeof(type)))
+#define NEW_ARRAY(ctx, type, count) ((type *)allocate(ctx, sizeof(type) * (size_t)(count)))
+
+/* Runs body(argument). Returns false, with ctx->error set, if it called fail(). */
+bool context_try(Context *ctx, void (*body)(void *), void *argument);
+
+/* Bad input: unwinds to the nearest context_try(). Say the cause, then the fix. */
+_Noreturn void fail(Context *ctx, const char *format, ...) PRINTF_LIKE(2);
+
+/* Fails with a message that context_try() has already reported, context and all. */
+_Noreturn void fail_again(Context *ctx, const char *error);
+
+/* Something that the user should know, though the result is right. */
+void note(Context *ctx, const char *format, ...) PRINTF_LIKE(2);
+
+/* A fault in aotc itself, which no input should reach. */
+_Noreturn void report_bug(const char *file, int line, const char *claim);
+#define ENSURE(claim) ((claim) ? (void)0 : report_bug(__FILE__, __LINE__, #claim))
+#define UNREACHABLE() report_bug(__FILE__, __LINE__, "unreachable")
+
+#endif

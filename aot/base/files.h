@@ -1,0 +1,35 @@
+/* Reading files, and replacing a set of them so that none is ever half written. */
+#ifndef AOT_BASE_FILES_H
+#define AOT_BASE_FILES_H
+
+#include <stdint.h>
+
+#include "aot/base/list.h"
+
+typedef struct Bytes {
+    const uint8_t *data;
+    size_t size;
+} Bytes;
+
+typedef struct OutputFile {
+    const char *path;
+    Bytes content;
+} OutputFile;
+
+typedef LIST(OutputFile) OutputFiles;
+
+Bytes file_read(Context *ctx, const char *path);
+bool file_exists(const char *path);
+/* Whether two paths lead to one file, which need not exist yet. */
+bool same_file(Context *ctx, const char *a, const char *b);
+
+/* Writes every file beside its place, and only then moves them in. A file that already has its
+ * content is left alone, and keeps its modification time. */
+void files_replace(Context *ctx, const OutputFiles *files);
+
+const char *path_folder(Context *ctx, const char *path);
+const char *path_file_name(const char *path);
+/* With links followed; NULL if there is no such file. */
+const char *path_resolve(Context *ctx, const char *path);
+
+#endif

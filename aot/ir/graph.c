@@ -1,0 +1,214 @@
+#include "aot/ir/graph.h"
+
+#include "aot/base/text.h"
+#include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/source.h"
+
+static Graph *new_graph(Context *ctx, Module *module, Graph *parent)
+{
+    Graph *g = NEW(ctx, Graph);
+    *g = (Graph){.ctx = ctx, .module = module, .parent = parent};
+    return g;
+}
+
+Module *module_new(Context *ctx)
+{
+    Module *module = NEW(ctx, Module);
+    module->main = new_graph(ctx, module, NULL);
+    return module;
+}
+
+Graph *graph_new_body(Graph *parent)
+{
+    return new_graph(parent->ctx, parent->module, parent);
+}
+
+static Value *add_input(Graph *g, const char *name, DType dtype, Dims shape)
+{
+    Value *input = output_of(graph_add(g, &INPUT_OP, &(TypeAttrs){dtype, shape}, NULL, 0));
+    input->name = name;
+    PUSH(g->ctx, g->inputs, input);
+    return input;
+}
+
+Value *graph_input(Graph *g, const char *name, DType dtype, Dims shape)
+{
+    ENSURE(g->captured.count == 0);
+    return add_input(g, name, dtype, shape);
+}
+
+/* A known value is built again inside the body, where it can fold and be packed. */
+static Value *rebuilt(Graph *g, const Value *outer)
+{
+    const Node *node = outer->node;
+    if (node->resolved)
+        return rebuilt(g, node->resolved);
+    Node *copy = graph_add(g, node->op, node->attrs, node->inputs.items, node->inputs.count);
+    int index = 0;
+    while (node->outputs.items[index] != outer)
+        index++;
+    Value *value = copy->outputs.items[index];
+    value->name = outer->name;
+    value->data = outer->data;
+    value->is_trained = outer->is_trained;
+    return value;
+}
+
+static Value *localize(Graph *g, Value *value)
+{
+    if (value->node->graph == g)
+        return value;
+    ENSURE(g->parent);
+    for (int i = 0; i < g->seen.count; i++)
+        if (g->seen.items[i] == value)
+            return g->local.items[i];
+    Value *local;
+    if (value->is_known) {
+        local = localize(g, rebuilt(g, value));
+    } else {
+        Value *outer = localize(g->parent, value);
+        PUSH(g->ctx, g->captured, outer);
+        local = add_input(g, value->name, value->dtype, value->shape);
+    }
+    PUSH(g->ctx, g->seen, value);
+    PUSH(g->ctx, g->local, local);
+    return local;
+}
+
+void graph_output(Graph *g, Value *value)
+{
+    Value *local = localize(g, value);
+    PUSH(g->ctx, g->outputs, local);
+}
+
+Value *node_add_output(Node *node, DType dtype, Dims shape)
+{
+    Graph *g = node->graph;
+    dims_check_shape(g->ctx, shape);
+    Value *value = NEW(g->ctx, Value);
+    *value = (Value){.dtype = dtype, .shape = shape, .node = node, .id = g->module->value_count++};
+    value->is_known = !node->op->never_folds;
+    EACH (const Value, input, node->inputs) {
+        value->is_known = value->is_known && input->is_known;
+        value->is_trained = value->is_trained || input->is_trained;
+    }
+    PUSH(g->ctx, node->outputs, value);
+    return value;
+}
+
+/* Dynamic-to-static happens here, so that the next node is built on a known shape. The pass of
+ * that name only swaps in the result. */
+static void resolve(Graph *g, Node *node)
+{
+    node->resolved = node->op->resolve(g, node);
+    Value *output = node_add_output(node, node->resolved->dtype, node->resolved->shape);
+    output->is_known = node->resolved->is_known;
+    output->is_trained = node->resolved->is_trained;
+}
+
+Node *graph_add(Graph *g, const Op *op, const void *attrs, Value *const *inputs, int count)
+{
+    Node *node = NEW(g->ctx, Node);
+    *node = (Node){.op = op, .graph = g, .origin = g->module->origin};
+    node->attrs = attrs ? allocate_copy(g->ctx, attrs, op->attrs_size) : NULL;
+    for (int i = 0; i < count; i++) {
+        Value *input = localize(g, inputs[i]);
+        PUSH(g->ctx, node->inputs, input);
+    }
+    if (op->resolve)
+        resolve(g, node);
+    else
+        op->infer(g, node);
+    PUSH(g->ctx, g->nodes, node);
+    return node;
+}
+
+Value *graph_apply(Graph *g, const Op *op, const void *attrs, Value *const *inputs, int count)
+{
+    Value *value = output_of(graph_add(g, op, attrs, inputs, count));
+    return value_count(value) || count == 0 ? value : op_zeros(g, value->dtype, value->shape);
+}
+
+static void follow_replacements(Values *values)
+{
+    for (int i = 0; i < values->count; i++)
+        while (values->items[i]->replacement)
+            values->items[i] = values->items[i]->replacement;
+}
+
+static void replace(Value *old, Value *new)
+{
+    ENSURE(old->dtype == new->dtype &&dims_equal(old->shape, new->shape));
+    old->replacement = new;
+    new->uses += old->uses;
+    if (!new->name)
+        new->name = old->name;
+    EACH (Value, input, old->node->inputs)
+        input->uses--;
+}
+
+void graph_rewrite(Graph *g, RewriteRule *rule, void *data)
+{
+    graph_sweep(g);
+    Nodes old = g->nodes;
+    g->nodes = (Nodes){0};
+    EACH (Node, node, old) {
+        follow_replacements(&node->inputs);
+        g->module->origin = node->origin;
+        PUSH(g->ctx, g->nodes, node);
+        int first_new = g->nodes.count;
+        Value *replacement = rule(g, node, data);
+        if (!replacement || replacement == output_of(node))
+            continue;
+        /* Use counts stay about right, and err on the high side, for the rules that follow. */
+        for (int i = first_new; i < g->nodes.count; i++)
+            EACH (Value, input, g->nodes.items[i]->inputs)
+                input->uses++;
+        replace(output_of(node), replacement);
+    }
+    follow_replacements(&g->outputs);
+    graph_sweep(g);
+}
+
+static bool is_needed(const Node *node)
+{
+    EACH (const Value, output, node->outputs)
+        if (output->uses)
+            return true;
+    return node->op == &INPUT_OP;
+}
+
+void graph_sweep(Graph *g)
+{
+    EACH (const Node, node, g->nodes)
+        EACH (Value, output, node->outputs)
+            output->uses = 0;
+    EACH (Value, output, g->outputs)
+        output->uses++;
+    for (int i = g->nodes.count - 1; i >= 0; i--) {
+        const Node *node = g->nodes.items[i];
+        if (!is_needed(node))
+            continue;
+        EACH (Value, input, node->inputs)
+            input->uses++;
+        if (node->resolved)
+            node->resolved->uses++;
+    }
+    int kept = 0;
+    EACH (Node, node, g->nodes)
+        if (is_needed(node))
+            g->nodes.items[kept++] = node;
+    g->nodes.count = kept;
+}
+
+const char *value_type_text(Context *ctx, const Value *value)
+{
+    return format(ctx, "%s%s", dtype_name(value->dtype), dims_text(ctx, value->shape));
+}
+
+const char *origin_text(Context *ctx, const Origin *origin)
+{
+    if (*origin->name)
+        return printable(ctx, format(ctx, "node '%s' (%s)", origin->name, origin->type));
+    return printable(ctx, format(ctx, "the %s node that makes '%s'", origin->type, origin->output));
+}

@@ -1,0 +1,96 @@
+#include "aot/ir/ops/control.h"
+
+#include "aot/ir/ops/view.h"
+
+Graph *node_body(const Node *node, int index)
+{
+    bool has_bodies = node->op->fusion == FUSION_CONTROL;
+    return has_bodies && index < 2 ? ((const ControlAttrs *)node->attrs)->bodies[index] : NULL;
+}
+
+static void expect_same_type(Graph *g, const char *what, const Value *a, const Value *b)
+{
+    if (a->dtype != b->dtype || !dims_equal(a->shape, b->shape))
+        fail(g->ctx, "%s must keep one type and shape, but has both %s and %s", what,
+             value_type_text(g->ctx, a), value_type_text(g->ctx, b));
+}
+
+static void infer_if(Graph *g, Node *node)
+{
+    const Values *results = &node_body(node, 0)->outputs, *others = &node_body(node, 1)->outputs;
+    expect_kind(g, node, input_of(node, 0), KIND_BOOL);
+    if (results->count != others->count || results->count == 0)
+        fail(g->ctx, "its branches have %d and %d outputs", results->count, others->count);
+    for (int i = 0; i < results->count; i++) {
+        expect_same_type(g, "an output of the branches", results->items[i], others->items[i]);
+        node_add_output(node, results->items[i]->dtype, results->items[i]->shape);
+    }
+}
+
+const Op IF_OP = {"if",
+                  FUSION_CONTROL,
+                  sizeof(ControlAttrs),
+                  .never_folds = true,
+                  .infer = infer_if,
+                  .access = access_memory};
+
+static void infer_loop(Graph *g, Node *node)
+{
+    const ControlAttrs *loop = node->attrs;
+    const Graph *body = loop->bodies[0];
+    ENSURE(input_of(node, 0)->dtype == DT_I64 && body->outputs.count > loop->carried_count);
+    expect_kind(g, node, input_of(node, 1), KIND_BOOL);
+    node_add_output(node, DT_I64, SCALAR_SHAPE);
+    for (int i = 0; i < body->outputs.count; i++) {
+        const Value *result = body->outputs.items[i];
+        Dims shape = result->shape;
+        if (i <= loop->carried_count) {
+            expect_same_type(g, "a value that the loop carries", input_of(node, i + 1), result);
+            expect_same_type(g, "a value that the loop carries", body->inputs.items[i + 1], result);
+        } else if (dtype_is_packed(result->dtype)) {
+            fail(g->ctx, "a loop cannot stack %s; cast it first", dtype_name(result->dtype));
+        } else {
+            shape = dims_insert(g->ctx, shape, 0, loop->most_trips);
+        }
+        node_add_output(node, result->dtype, shape);
+    }
+}
+
+const Op LOOP_OP = {
+    "loop",
+    FUSION_CONTROL,
+    ATTRIBUTES(ControlAttrs, FIELD(ControlAttrs, carried_count, INT),
+               FIELD(ControlAttrs, most_trips, INT64)),
+    .never_folds = true,
+    .infer = infer_loop,
+    .access = access_memory,
+};
+
+static Node *add_control(Graph *g, const Op *op, const ControlAttrs *control, Values inputs)
+{
+    for (int i = 0; i < 2 && control->bodies[i]; i++) {
+        ENSURE(control->bodies[i]->parent == g);
+        EACH (Value, outer, control->bodies[i]->captured)
+            PUSH(g->ctx, inputs, outer);
+    }
+    return graph_add(g, op, control, inputs.items, inputs.count);
+}
+
+Node *op_if(Graph *g, Value *condition, Graph *then_branch, Graph *else_branch)
+{
+    Values inputs = {0};
+    PUSH(g->ctx, inputs, op_reshape(g, condition, SCALAR_SHAPE));
+    return add_control(g, &IF_OP, &(ControlAttrs){.bodies = {then_branch, else_branch}}, inputs);
+}
+
+Node *op_loop(Graph *g, Value *limit, Value *condition, Value *const *carried, int carried_count,
+              Graph *body, int64_t most_trips)
+{
+    Values inputs = {0};
+    PUSH(g->ctx, inputs, op_reshape(g, limit, SCALAR_SHAPE));
+    PUSH(g->ctx, inputs, op_reshape(g, condition, SCALAR_SHAPE));
+    for (int i = 0; i < carried_count; i++)
+        PUSH(g->ctx, inputs, carried[i]);
+    return add_control(g, &LOOP_OP, &(ControlAttrs){{body, NULL}, carried_count, most_trips},
+                       inputs);
+}

@@ -1,0 +1,33 @@
+/* Ops that run other graphs. Build each body with graph_new_body() on the graph that gets the op;
+ * the outer values that a body uses become the op's last inputs. */
+#ifndef AOT_IR_OPS_CONTROL_H
+#define AOT_IR_OPS_CONTROL_H
+
+#include "aot/ir/op.h"
+
+typedef struct ControlAttrs {
+    Graph *bodies[2];
+    int carried_count;
+    int64_t most_trips;
+} ControlAttrs;
+
+extern const Op IF_OP, LOOP_OP;
+
+/* The branches have no inputs of their own, and outputs of the same types. */
+Node *op_if(Graph *g, Value *condition, Graph *then_branch, Graph *else_branch);
+
+/* Runs the body while the trip's number is under `limit`, an int64, and the condition holds.
+ *
+ *   body inputs:   the trip's number (int64), the condition (bool), carried...
+ *   body outputs:  the next condition, carried..., stacked...
+ *   node outputs:  the number of trips, the last condition, carried..., stacked...
+ *
+ * A stacked output gains a first axis of extent `most_trips`, which the limit must not pass. Rows
+ * past the last trip are not written. */
+Node *op_loop(Graph *g, Value *limit, Value *condition, Value *const *carried, int carried_count,
+              Graph *body, int64_t most_trips);
+
+/* NULL past the node's last body. */
+Graph *node_body(const Node *node, int index);
+
+#endif

@@ -1,0 +1,85 @@
+#include "aot/ir/ops/fill.h"
+
+static void infer_fill(Graph *g, Node *node)
+{
+    (void)g;
+    const FillAttrs *fill = node->attrs;
+    node_add_output(node, fill->dtype, fill->shape);
+}
+
+static Expr *fill_element(Code *c, const Node *node, const Position *at)
+{
+    (void)at;
+    const FillAttrs *fill = node->attrs;
+    return ex_literal(c, fill->dtype, fill->value);
+}
+
+#define FILL FUSION_VIEW, .infer = infer_fill, .element = fill_element
+#define FILL_TYPE FIELD(FillAttrs, shape, DIMS), FIELD(FillAttrs, dtype, DTYPE)
+
+const Op FULL_OP = {"full", FILL,
+                    ATTRIBUTES(FillAttrs, FIELD(FillAttrs, value, SCALAR), FILL_TYPE)};
+const Op ZEROS_OP = {"zeros", FILL, ATTRIBUTES(FillAttrs, FILL_TYPE)};
+const Op ONES_OP = {"ones", FILL, ATTRIBUTES(FillAttrs, FILL_TYPE)};
+
+/* By bits, so that -0.0 stays what it is. */
+const Op *fill_variant(DType dtype, Scalar value, const Op *zeros, const Op *ones, const Op *full)
+{
+    return value.u == scalar_from_int(dtype, 0).u   ? zeros
+           : value.u == scalar_from_int(dtype, 1).u ? ones
+                                                    : full;
+}
+
+Value *op_full(Graph *g, DType dtype, Dims shape, Scalar value)
+{
+    return graph_apply(g, fill_variant(dtype, value, &ZEROS_OP, &ONES_OP, &FULL_OP),
+                       &(FillAttrs){dtype, shape, value}, NULL, 0);
+}
+
+Value *op_zeros(Graph *g, DType dtype, Dims shape)
+{
+    return op_full(g, dtype, shape, scalar_from_int(dtype, 0));
+}
+
+Value *op_ones(Graph *g, DType dtype, Dims shape)
+{
+    return op_full(g, dtype, shape, scalar_from_int(dtype, 1));
+}
+
+const FillAttrs *as_fill(const Value *value)
+{
+    return value->node->op->element == fill_element ? value->node->attrs : NULL;
+}
+
+typedef struct IotaAttrs {
+    DType dtype;
+    Dims shape;
+    int axis;
+} IotaAttrs;
+
+static void infer_iota(Graph *g, Node *node)
+{
+    const IotaAttrs *iota = node->attrs;
+    axis_index(g->ctx, iota->axis, iota->shape.rank);
+    node_add_output(node, iota->dtype, iota->shape);
+}
+
+static Expr *iota_element(Code *c, const Node *node, const Position *at)
+{
+    const IotaAttrs *iota = node->attrs;
+    return ex_cast(c, at->at[axis_index(c->ctx, iota->axis, at->rank)], iota->dtype);
+}
+
+static const Op IOTA_OP = {
+    "iota",
+    FUSION_VIEW,
+    ATTRIBUTES(IotaAttrs, FIELD(IotaAttrs, axis, INT), FIELD(IotaAttrs, shape, DIMS),
+               FIELD(IotaAttrs, dtype, DTYPE)),
+    .infer = infer_iota,
+    .element = iota_element,
+};
+
+Value *op_iota(Graph *g, DType dtype, Dims shape, int axis)
+{
+    return graph_apply(g, &IOTA_OP, &(IotaAttrs){dtype, shape, axis}, NULL, 0);
+}

@@ -1,0 +1,27 @@
+/* Tensors that follow from their position alone, and so are never stored. */
+#ifndef AOT_IR_OPS_FILL_H
+#define AOT_IR_OPS_FILL_H
+
+#include "aot/ir/op.h"
+
+typedef struct FillAttrs {
+    DType dtype;
+    Dims shape;
+    Scalar value; /* in `dtype`, so that an int64 never passes through a float */
+} FillAttrs;
+
+extern const Op FULL_OP, ZEROS_OP, ONES_OP;
+
+/* Makes a zeros or a ones node where the value is that. */
+Value *op_full(Graph *g, DType dtype, Dims shape, Scalar value);
+Value *op_zeros(Graph *g, DType dtype, Dims shape);
+Value *op_ones(Graph *g, DType dtype, Dims shape);
+/* NULL unless the value is made by one of the three. */
+const FillAttrs *as_fill(const Value *value);
+/* Of three variants of one op, the one for zeros, for ones, or for any other value. */
+const Op *fill_variant(DType dtype, Scalar value, const Op *zeros, const Op *ones, const Op *full);
+
+/* Each element is its own index along `axis`. */
+Value *op_iota(Graph *g, DType dtype, Dims shape, int axis);
+
+#endif

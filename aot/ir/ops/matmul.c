@@ -1,0 +1,96 @@
+#include "aot/ir/ops/matmul.h"
+
+#include "aot/ir/lower.h"
+#include "aot/ir/ops/view.h"
+
+static Dims batch_of(const Value *matrices)
+{
+    return dims_range(matrices->shape, 0, matrices->shape.rank - 2);
+}
+
+static void infer_matmul(Graph *g, Node *node)
+{
+    const Value *a = input_of(node, 0), *b = input_of(node, 1);
+    expect_kind(g, node, a, KIND_NUMBER);
+    expect_same_dtype(g, a, b);
+    if (value_dim(a, -1) != value_dim(b, -2))
+        fail(g->ctx, "cannot multiply %s by %s: the inner extents differ",
+             dims_text(g->ctx, a->shape), dims_text(g->ctx, b->shape));
+    Dims batch = dims_broadcast(g->ctx, batch_of(a), batch_of(b));
+    node_add_output(node, a->dtype,
+                    dims_join(g->ctx, batch, DIMS(value_dim(a, -2), value_dim(b, -1))));
+}
+
+ScalarOp combine_by_adding(const Node *node)
+{
+    (void)node;
+    return OP_ADD;
+}
+
+Expr *product_term(Code *c, Expr *a, Expr *b)
+{
+    DType wide = dtype_for_arithmetic(a->dtype);
+    return ex_mul(c, ex_cast(c, a, wide), ex_cast(c, b, wide));
+}
+
+static Ranges matmul_ranges(Code *c, const Node *node, const Position *at)
+{
+    (void)at;
+    Ranges ranges = {0};
+    ranges_add(&ranges, "k", ex_int(c, 0), ex_int(c, value_dim(input_of(node, 0), -1)));
+    return ranges;
+}
+
+static Expr *matmul_term(Code *c, const Node *node, const Position *at, Expr *const *counters)
+{
+    Expr *factors[2];
+    for (int i = 0; i < 2; i++) {
+        Position from = position_with(at, at->rank - 1 - i, counters[0]);
+        for (int axis = 0; axis < at->rank - 2; axis++)
+            if (value_dim(input_of(node, i), axis) == 1)
+                from.at[axis] = ex_int(c, 0);
+        factors[i] = read_input(c, node, i, &from);
+    }
+    return product_term(c, factors[0], factors[1]);
+}
+
+static bool matmul_runs_across(const Node *node)
+{
+    return value_dim(output_of(node), -1) > 1;
+}
+
+static const char *matmul_axis_name(const Node *node, int axis)
+{
+    int from_end = output_of(node)->shape.rank - axis;
+    return from_end == 1 ? "n" : from_end == 2 ? "m" : "batch";
+}
+
+static int64_t matmul_macs(const Node *node)
+{
+    return value_count(output_of(node)) * value_dim(input_of(node, 0), -1);
+}
+
+const Op MATMUL_OP = {
+    "matmul",
+    FUSION_REDUCTION,
+    INPUT_NAMES("weight", "weight"),
+    .infer = infer_matmul,
+    .reducer = &(const Reducer){combine_by_adding, matmul_ranges, matmul_term, matmul_runs_across,
+                                matmul_axis_name},
+    .macs = matmul_macs,
+};
+
+Value *op_matmul(Graph *g, Value *a, Value *b)
+{
+    if (a->shape.rank == 0 || b->shape.rank == 0)
+        fail(g->ctx, "a scalar is no operand for a matrix product; use Mul");
+    Value *left = a->shape.rank == 1 ? op_unsqueeze(g, a, 0) : a;
+    Value *right = b->shape.rank == 1 ? op_unsqueeze(g, b, 1) : b;
+    int rank = left->shape.rank > right->shape.rank ? left->shape.rank : right->shape.rank;
+    left = op_reshape(g, left, dims_to_rank(left->shape, rank));
+    right = op_reshape(g, right, dims_to_rank(right->shape, rank));
+    Value *product = graph_apply(g, &MATMUL_OP, NULL, (Value *[]){left, right}, 2);
+    return op_squeeze(g, product,
+                      (a->shape.rank == 1 ? AXIS(rank - 2) : 0) |
+                          (b->shape.rank == 1 ? AXIS(rank - 1) : 0));
+}

@@ -1,0 +1,17 @@
+#ifndef AOT_IR_OPS_MATMUL_H
+#define AOT_IR_OPS_MATMUL_H
+
+#include "aot/ir/op.h"
+
+/* [batch..., M, K] by [batch..., K, N], of one rank. The batch axes broadcast. */
+extern const Op MATMUL_OP;
+
+/* As NumPy's: it also takes vectors, and ranks that differ. */
+Value *op_matmul(Graph *g, Value *a, Value *b);
+
+/* For reducers that only add. */
+ScalarOp combine_by_adding(const Node *node);
+/* The product of two elements, in the type that their sum is kept in. */
+Expr *product_term(Code *c, Expr *a, Expr *b);
+
+#endif

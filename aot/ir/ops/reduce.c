@@ -1,0 +1,163 @@
+#include "aot/ir/ops/reduce.h"
+
+#include "aot/ir/lower.h"
+#include "aot/ir/ops/elementwise.h"
+
+static Axes reduced_axes(const Node *node)
+{
+    return ((const ReduceAttrs *)node->attrs)->axes;
+}
+
+static ScalarOp reduce_combiner(const Node *node)
+{
+    return ((const ReduceAttrs *)node->attrs)->combiner;
+}
+
+static void infer_reduce(Graph *g, Node *node)
+{
+    const Value *x = input_of(node, 0);
+    expect_kind(g, node, x, scalar_op_info(reduce_combiner(node))->kinds);
+    Dims shape = x->shape;
+    for (int i = 0; i < shape.rank; i++)
+        if (reduced_axes(node) & AXIS(i))
+            shape.at[i] = 1;
+    node_add_output(node, x->dtype, shape);
+}
+
+/* Neighbouring reduced axes share a loop. Gives the end of the run that starts at `first`. */
+static int run_end(const Node *node, int first)
+{
+    while (reduced_axes(node) & AXIS(first))
+        first++;
+    return first;
+}
+
+static Ranges reduce_ranges(Code *c, const Node *node, const Position *at)
+{
+    Ranges ranges = {0};
+    for (int i = 0; i < at->rank; i = run_end(node, i) + 1) {
+        int64_t count = dims_product(dims_range(input_of(node, 0)->shape, i, run_end(node, i)));
+        if (run_end(node, i) > i)
+            ranges_add(&ranges, NULL, ex_int(c, 0), ex_int(c, count));
+    }
+    return ranges;
+}
+
+static Expr *reduce_term(Code *c, const Node *node, const Position *at, Expr *const *counters)
+{
+    Position from = position_range(at, 0, at->rank);
+    for (int i = 0; i < at->rank; i = run_end(node, i) + 1) {
+        if (run_end(node, i) == i)
+            continue;
+        Position run = position_from_offset(
+            c, *counters++, dims_range(input_of(node, 0)->shape, i, run_end(node, i)));
+        for (int k = 0; k < run.rank; k++)
+            from.at[i + k] = run.at[k];
+    }
+    return read_input(c, node, 0, &from);
+}
+
+static bool reduce_runs_across(const Node *node)
+{
+    Dims shape = input_of(node, 0)->shape;
+    int last = shape.rank - 1;
+    while (last > 0 && shape.at[last] == 1)
+        last--;
+    return !(reduced_axes(node) & AXIS(last));
+}
+
+const Op REDUCE_OP = {
+    "reduce",
+    FUSION_REDUCTION,
+    ATTRIBUTES(ReduceAttrs, FIELD(ReduceAttrs, combiner, SCALAR_OP),
+               FIELD(ReduceAttrs, axes, AXES)),
+    .infer = infer_reduce,
+    .access = access_once,
+    .reducer =
+        &(const Reducer){reduce_combiner, reduce_ranges, reduce_term, reduce_runs_across, NULL},
+};
+
+Value *op_reduce(Graph *g, ScalarOp combiner, Value *x, Axes axes)
+{
+    ENSURE(axes <= ALL_AXES(x->shape.rank));
+    if (dims_all(dims_remove(x->shape, ~axes), 1))
+        return x;
+    return graph_apply(g, &REDUCE_OP, &(ReduceAttrs){combiner, axes}, &x, 1);
+}
+
+Value *op_mean(Graph *g, Value *x, Axes axes)
+{
+    int64_t count = dims_product(dims_remove(x->shape, ~axes));
+    return count == 1 ? x : op_with_number(g, OP_DIV, op_reduce(g, OP_ADD, x, axes), (double)count);
+}
+
+static void infer_softmax(Graph *g, Node *node)
+{
+    const Value *x = input_of(node, 0);
+    expect_kind(g, node, x, KIND_FLOAT);
+    node_add_output(node, x->dtype, x->shape);
+}
+
+/* One line of a softmax, along its axis. */
+typedef struct Line {
+    const Node *node;
+    Position at;
+    int axis;
+} Line;
+
+static Expr *line_input(Code *c, Expr *const *counters, const void *data)
+{
+    const Line *line = data;
+    Position at = position_with(&line->at, line->axis, counters[0]);
+    return read_input(c, line->node, 0, &at);
+}
+
+static Expr *line_output(Code *c, Expr *const *counters, const void *data)
+{
+    const Line *line = data;
+    Position at = position_with(&line->at, line->axis, counters[0]);
+    return output_element(c, line->node, 0, &at);
+}
+
+/* The greatest element is taken off first, so that exp cannot overflow. */
+static void softmax_routine(Code *c, const Node *node)
+{
+    const SoftmaxAttrs *softmax = node->attrs;
+    const Value *x = input_of(node, 0);
+    int64_t extent = value_dim(x, softmax->axis);
+    Line line = {node, position_loops(c, dims_with(x->shape, softmax->axis, 1)), softmax->axis};
+    Ranges along = {0};
+    ranges_add(&along, NULL, ex_int(c, 0), ex_int(c, extent));
+    Expr *greatest = lower_reduce(c, OP_MAX, x->dtype, &along, line_input, &line);
+
+    Expr *i = code_for(c, NULL, extent);
+    Expr *shifted = ex_sub(c, line_input(c, &i, &line), greatest);
+    code_assign(c, line_output(c, &i, &line), ex_unary(c, OP_EXP, shifted));
+    code_end(c);
+
+    Expr *sum = lower_reduce(c, OP_ADD, x->dtype, &along, line_output, &line);
+    Expr *factor = softmax->is_log
+                       ? code_let(c, "log_sum", ex_unary(c, OP_LOG, sum))
+                       : code_let(c, "scale", ex_div(c, ex_number(c, x->dtype, 1), sum));
+    i = code_for(c, NULL, extent);
+    Expr *y = line_output(c, &i, &line);
+    if (softmax->is_log)
+        code_assign(c, y, ex_sub(c, ex_sub(c, line_input(c, &i, &line), greatest), factor));
+    else
+        code_update(c, y, OP_MUL, factor);
+}
+
+const Op SOFTMAX_OP = {
+    "softmax",
+    FUSION_ROUTINE,
+    ATTRIBUTES(SoftmaxAttrs, FIELD(SoftmaxAttrs, axis, INT), FIELD(SoftmaxAttrs, is_log, BOOL)),
+    .infer = infer_softmax,
+    .routine = softmax_routine,
+};
+
+Value *op_softmax(Graph *g, Value *x, int axis, bool is_log)
+{
+    SoftmaxAttrs softmax = {axis_index(g->ctx, axis, x->shape.rank), is_log};
+    Value *wide = op_cast(g, x, dtype_for_arithmetic(x->dtype));
+    return op_cast(g, graph_apply(g, &SOFTMAX_OP, &softmax, &wide, 1), x->dtype);
+}

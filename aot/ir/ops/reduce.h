@@ -1,0 +1,24 @@
+/* Reductions along axes, and softmax. */
+#ifndef AOT_IR_OPS_REDUCE_H
+#define AOT_IR_OPS_REDUCE_H
+
+#include "aot/ir/op.h"
+
+typedef struct ReduceAttrs {
+    ScalarOp combiner;
+    Axes axes;
+} ReduceAttrs;
+
+typedef struct SoftmaxAttrs {
+    int axis;
+    bool is_log;
+} SoftmaxAttrs;
+
+extern const Op REDUCE_OP, SOFTMAX_OP;
+
+/* The reduced axes stay, with extent 1. The combiner is OP_ADD, OP_MUL, OP_MIN or OP_MAX. */
+Value *op_reduce(Graph *g, ScalarOp combiner, Value *x, Axes axes);
+Value *op_mean(Graph *g, Value *x, Axes axes);
+Value *op_softmax(Graph *g, Value *x, int axis, bool is_log);
+
+#endif

@@ -1,0 +1,168 @@
+#include "aot/ir/ops/take.h"
+
+#include <inttypes.h>
+
+#include "aot/ir/evaluate.h"
+#include "aot/ir/lower.h"
+#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/view.h"
+
+Expr *checked_index(Code *c, Expr *index, int64_t extent)
+{
+    DType dtype = dtype_info(index->dtype)->bits < 32 ? DT_I32 : index->dtype;
+    index = code_let(c, "index", ex_cast(c, index, dtype));
+    Expr *end = ex_number(c, dtype, (double)extent), *zero = ex_number(c, dtype, 0);
+    Expr *lowest = dtype_is(dtype, KIND_SIGNED) ? ex_number(c, dtype, (double)-extent) : zero;
+    code_fail_if(
+        c, ex_binary(c, OP_OR, ex_binary(c, OP_LT, index, lowest), ex_binary(c, OP_GE, index, end)),
+        STATUS_ERROR_INDEX);
+    Expr *from_start = ex_select(c, ex_binary(c, OP_LT, index, zero),
+                                 ex_unchecked(c, OP_ADD, (Expr *[]){index, end}), index);
+    return code_let_within(c, "at", ex_cast(c, from_start, DT_INDEX), extent);
+}
+
+static void infer_take(Graph *g, Node *node)
+{
+    const Value *x = input_of(node, 0), *indices = input_of(node, 1);
+    int axis = ((const TakeAttrs *)node->attrs)->axis;
+    expect_kind(g, node, indices, KIND_INTEGER);
+    Dims shape = dims_join(g->ctx, dims_range(x->shape, 0, axis), indices->shape);
+    node_add_output(node, x->dtype,
+                    dims_join(g->ctx, shape, dims_range(x->shape, axis + 1, x->shape.rank)));
+}
+
+static Access take_access(const Node *node, int input)
+{
+    const TakeAttrs *take = node->attrs;
+    bool is_outermost = dims_all(dims_range(input_of(node, 0)->shape, 0, take->axis), 1);
+    return input == 1 && is_outermost ? ACCESS_ONCE : ACCESS_REPEATED;
+}
+
+static Expr *take_element(Code *c, const Node *node, const Position *at)
+{
+    const TakeAttrs *take = node->attrs;
+    int end = take->axis + input_of(node, 1)->shape.rank;
+    int64_t extent = value_dim(input_of(node, 0), take->axis);
+    Position index_at = position_range(at, take->axis, end);
+    Expr *index = read_input(c, node, 1, &index_at);
+    index = take->is_checked ? code_let_within(c, "at", ex_cast(c, index, DT_INDEX), extent)
+                             : checked_index(c, index, extent);
+    Position from = position_join(position_range(at, 0, take->axis), POSITION(index));
+    from = position_join(from, position_range(at, end, at->rank));
+    return read_input(c, node, 0, &from);
+}
+
+const Op TAKE_OP = {
+    "take",
+    FUSION_ELEMENTWISE,
+    ATTRIBUTES(TakeAttrs, FIELD(TakeAttrs, axis, INT), FIELD(TakeAttrs, is_checked, BOOL)),
+    INPUT_NAMES("table", "indices"),
+    .infer = infer_take,
+    .access = take_access,
+    .element = take_element,
+};
+
+static Value *take(Graph *g, Value *x, Value *indices, int axis, bool is_checked)
+{
+    return graph_apply(g, &TAKE_OP, &(TakeAttrs){axis, is_checked}, (Value *[]){x, indices}, 2);
+}
+
+static bool is_evenly_spaced(const double *table, int64_t count)
+{
+    for (int64_t i = 2; i < count; i++)
+        if (table[i] - table[i - 1] != table[1] - table[0])
+            return false;
+    return count == 1 || table[1] != table[0];
+}
+
+/* Constant indices are checked now, and become a slice or the smallest table that holds them. */
+static Value *take_constant(Graph *g, Value *x, Value *indices, int axis)
+{
+    int64_t count = value_count(indices), extent = value_dim(x, axis);
+    double *table = NEW_ARRAY(g->ctx, double, count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = value_int_at(g, indices, i);
+        if (index < -extent || index >= extent)
+            fail(g->ctx, "index %" PRId64 " is out of range for axis %d of %s", index, axis,
+                 dims_text(g->ctx, x->shape));
+        table[i] = (double)(index < 0 ? index + extent : index);
+    }
+    DType narrowest = extent <= UINT8_MAX ? DT_U8 : extent <= UINT16_MAX ? DT_U16 : DT_I32;
+    Value *taken = take(g, x, op_table(g, narrowest, indices->shape, table), axis, true);
+    if (!is_evenly_spaced(table, count))
+        return taken;
+    SliceAttrs slice = {dims_filled(x->shape.rank, 0), dims_filled(x->shape.rank, 1), x->shape};
+    slice.begin.at[axis] = (int64_t)table[0];
+    slice.step.at[axis] = count > 1 ? (int64_t)(table[1] - table[0]) : 1;
+    slice.shape.at[axis] = count;
+    return op_reshape(g, op_strided_slice(g, x, slice), taken->shape);
+}
+
+Value *op_take(Graph *g, Value *x, Value *indices, int axis)
+{
+    enum { LARGEST_TABLE = 1 << 22 };
+    axis = axis_index(g->ctx, axis, x->shape.rank);
+    if (indices->is_known && dtype_is(indices->dtype, KIND_INTEGER) && value_count(indices) > 0 &&
+        value_count(indices) <= LARGEST_TABLE)
+        return take_constant(g, x, indices, axis);
+    return take(g, x, indices, axis, false);
+}
+
+Value *op_take_checked(Graph *g, Value *x, Value *indices, int axis)
+{
+    if (indices->is_known)
+        return op_take(g, x, indices, axis);
+    return take(g, x, indices, axis_index(g->ctx, axis, x->shape.rank), true);
+}
+
+typedef struct OneHotAttrs {
+    int64_t depth;
+    int axis;
+} OneHotAttrs;
+
+static void infer_one_hot(Graph *g, Node *node)
+{
+    const OneHotAttrs *one_hot = node->attrs;
+    expect_kind(g, node, input_of(node, 0), KIND_NUMBER);
+    expect_same_dtype(g, input_of(node, 1), input_of(node, 2));
+    node_add_output(node, input_of(node, 1)->dtype,
+                    dims_insert(g->ctx, input_of(node, 0)->shape, one_hot->axis, one_hot->depth));
+}
+
+static Access one_hot_access(const Node *node, int input)
+{
+    return input == 0 && value_dim(output_of(node), -1) == 1 ? ACCESS_ONCE : ACCESS_REPEATED;
+}
+
+static Expr *one_hot_element(Code *c, const Node *node, const Position *at)
+{
+    const OneHotAttrs *one_hot = node->attrs;
+    Position from = position_join(position_range(at, 0, one_hot->axis),
+                                  position_range(at, one_hot->axis + 1, at->rank));
+    Expr *index = code_let(c, "index", ex_cast(c, read_input(c, node, 0, &from), DT_I64));
+    Expr *here = at->at[one_hot->axis];
+    Expr *from_start = ex_binary(c, OP_EQ, index, ex_cast(c, here, DT_I64));
+    Expr *from_end =
+        ex_binary(c, OP_EQ, index, ex_cast(c, ex_plus(c, here, -one_hot->depth), DT_I64));
+    Expr *off = read_input_at(c, node, 1, ex_int(c, 0));
+    return ex_select(c, ex_binary(c, OP_OR, from_start, from_end),
+                     read_input_at(c, node, 2, ex_int(c, 0)), off);
+}
+
+static const Op ONE_HOT_OP = {
+    "one_hot",
+    FUSION_ELEMENTWISE,
+    ATTRIBUTES(OneHotAttrs, FIELD(OneHotAttrs, depth, INT64), FIELD(OneHotAttrs, axis, INT)),
+    INPUT_NAMES("indices", "off", "on"),
+    .infer = infer_one_hot,
+    .access = one_hot_access,
+    .element = one_hot_element,
+};
+
+Value *op_one_hot(Graph *g, Value *indices, Value *off, Value *on, int64_t depth, int axis)
+{
+    OneHotAttrs one_hot = {depth, axis_index(g->ctx, axis, indices->shape.rank + 1)};
+    off = op_reshape(g, off, SCALAR_SHAPE);
+    on = op_reshape(g, on, SCALAR_SHAPE);
+    return graph_apply(g, &ONE_HOT_OP, &one_hot, (Value *[]){indices, off, on}, 3);
+}

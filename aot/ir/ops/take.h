@@ -1,0 +1,26 @@
+/* Ops whose data holds indices. */
+#ifndef AOT_IR_OPS_TAKE_H
+#define AOT_IR_OPS_TAKE_H
+
+#include "aot/ir/op.h"
+
+typedef struct TakeAttrs {
+    int axis;
+    bool is_checked; /* the indices are known to lie in [0, extent) */
+} TakeAttrs;
+
+extern const Op TAKE_OP;
+
+/* Replaces the axis with the indices' axes. A negative index counts from the end; one out of
+ * range is refused if it is constant, and otherwise ends the run with a status. */
+Value *op_take(Graph *g, Value *x, Value *indices, int axis);
+/* For indices that the caller has made to lie in [0, extent). */
+Value *op_take_checked(Graph *g, Value *x, Value *indices, int axis);
+
+/* Inserts an axis of extent `depth` that holds `on` at each index, and `off` elsewhere. */
+Value *op_one_hot(Graph *g, Value *indices, Value *off, Value *on, int64_t depth, int axis);
+
+/* An element of the data as an index into `extent`, by op_take()'s rule. */
+Expr *checked_index(Code *c, Expr *index, int64_t extent);
+
+#endif

@@ -1,0 +1,87 @@
+/* What is printed: buffers, kernels, and the steps that call them. */
+#ifndef AOT_IR_PROGRAM_H
+#define AOT_IR_PROGRAM_H
+
+#include "aot/ir/graph.h"
+
+typedef enum BufferRole { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_WEIGHT, BUFFER_WORK } BufferRole;
+
+typedef struct Buffer {
+    BufferRole role;
+    const char *name; /* a C identifier */
+    DType dtype;
+    Dims shape;
+    const Port *port;
+    const void *data;   /* of a weight */
+    const char *source; /* its name in the model, or NULL */
+    /* Set by the memory plan. Steps are numbered from 1, so 0 means that none uses the buffer. */
+    int first_step, last_step;
+    bool is_in_workspace;
+    int64_t offset;
+    struct Buffer *overwrites; /* it is computed in place of this one */
+} Buffer;
+
+typedef LIST(Buffer *) Buffers;
+
+typedef struct Argument {
+    Var *parameter;
+    Buffer *buffer;
+} Argument;
+
+typedef struct Kernel {
+    const char *name;
+    Function *function;
+    LIST(Argument *) arguments;
+    LIST(const Origin *) origins; /* in the model's order */
+    const Node *main_node;        /* its reduction, or else its root */
+    const Value *input, *output;  /* for its summary; it may have no input */
+    int64_t macs;                 /* for one call */
+} Kernel;
+
+typedef struct Step Step;
+typedef LIST(Step *) Steps;
+
+typedef enum StepKind {
+    STEP_CALL,
+    STEP_COPY, /* `from` to `to`; to its row number `counter`, if that is set */
+    STEP_IF,
+    STEP_LOOP, /* counter runs from 0 while it is under the limit and the condition holds */
+} StepKind;
+
+struct Step {
+    StepKind kind;
+    Kernel *kernel;
+    Buffer *from, *to;
+    Buffer *condition; /* a loop's is NULL if it always holds */
+    Buffer *counter;
+    Buffer *limit; /* NULL if it is `trips` */
+    int64_t trips;
+    Steps body, otherwise;
+};
+
+typedef struct Program {
+    Context *ctx;
+    Buffers inputs, outputs; /* in parameter order */
+    Buffers weights, work;
+    LIST(Kernel *) kernels;
+    Steps steps;
+    int64_t macs;
+    int64_t workspace_bytes;
+    /* If not 0, offsets count from the first multiple of this within the workspace. */
+    int realignment;
+} Program;
+
+static inline int64_t buffer_bytes(const Buffer *buffer)
+{
+    return dtype_bytes(buffer->dtype, dims_product(buffer->shape));
+}
+
+static inline int64_t program_weight_bytes(const Program *program)
+{
+    int64_t bytes = 0;
+    EACH (const Buffer, weight, program->weights)
+        bytes += buffer_bytes(weight);
+    return bytes;
+}
+
+#endif

@@ -1,0 +1,182 @@
+/* Clean-up of a finished function: the loops that a person would have written. */
+#include "aot/ir/code.h"
+
+#include "aot/base/numbers.h"
+
+typedef struct Substitution {
+    Code *c;
+    const Var *var;
+    Expr *replacement;
+} Substitution;
+
+static void substitute_at(Expr **place, void *data)
+{
+    const Substitution *s = data;
+    *place = expr_substitute(s->c, *place, s->var, s->replacement);
+}
+
+static void substitute(Code *c, Block *block, const Var *var, Expr *replacement)
+{
+    block_visit(block, substitute_at, &(Substitution){c, var, replacement});
+}
+
+/* The trip count of a loop from 0 to a constant, or 0 for any other statement. */
+static int64_t plain_extent(const Stmt *s)
+{
+    bool is_plain = s->kind == STMT_FOR && expr_is_int(s->value, 0) && s->end->kind == EXPR_LITERAL;
+    return is_plain ? s->end->literal.i : 0;
+}
+
+static bool breaks(const Block *block)
+{
+    EACH (const Stmt, s, *block)
+        if (s->kind == STMT_BREAK ||
+            (s->kind == STMT_IF && (breaks(&s->body) || breaks(&s->otherwise))))
+            return true;
+    return false;
+}
+
+/* Gives a loop a new counter and extent, and returns the counter. */
+static Expr *recount(Code *c, Stmt *loop, const char *name, int64_t extent)
+{
+    loop->var = allocate_copy(c->ctx, loop->var, sizeof(Var));
+    loop->var->name = name;
+    loop->var->max = extent - 1;
+    loop->end = ex_int(c, extent);
+    return ex_var(c, loop->var);
+}
+
+typedef struct Split {
+    const Stmt *loop;
+    int64_t inner_extent;
+} Split;
+
+static void find_split(Expr **place, void *data)
+{
+    Split *split = data;
+    Expr *e = *place;
+    for (int i = 0; i < e->arg_count; i++)
+        find_split(&e->args[i], data);
+    if (e->kind != EXPR_DIGIT)
+        return;
+    int64_t step = expr_coefficient(e->args[0], split->loop->var);
+    int64_t extent = plain_extent(split->loop);
+    int64_t periods[] = {e->divisor, e->divisor * e->modulus};
+    for (int i = 0; i < 2 && step > 0; i++) {
+        int64_t inner = periods[i] / step;
+        if (periods[i] % step == 0 && inner > 1 && inner < extent && extent % inner == 0)
+            split->inner_extent = inner;
+    }
+}
+
+/* for (i < 12) f(i / 4, i % 4) becomes for (i < 3) for (j < 4) f(i, j). */
+static bool split_loop(Code *c, Stmt *loop)
+{
+    Split split = {loop, 0};
+    if (plain_extent(loop) && !breaks(&loop->body))
+        block_visit(&loop->body, find_split, &split);
+    if (!split.inner_extent)
+        return false;
+    const Var *old = loop->var;
+    Stmt *inner = allocate_copy(c->ctx, loop, sizeof *loop);
+    Expr *high = recount(c, loop, NULL, plain_extent(loop) / split.inner_extent);
+    Expr *low = recount(c, inner, NULL, split.inner_extent);
+    substitute(c, &inner->body, old, ex_times_plus(c, high, split.inner_extent, low));
+    loop->body = (Block){0};
+    PUSH(c->ctx, loop->body, inner);
+    return true;
+}
+
+typedef struct Merge {
+    const Var *outer, *inner;
+    int64_t inner_extent;
+    bool is_possible;
+} Merge;
+
+static void check_merge(Expr **place, void *data)
+{
+    Merge *merge = data;
+    Expr *e = *place;
+    if (expr_coefficient(e, merge->outer) !=
+        expr_coefficient(e, merge->inner) * merge->inner_extent)
+        merge->is_possible = false;
+    for (int i = 0; i < e->arg_count; i++)
+        if (e->kind != EXPR_SUM || e->args[i]->kind != EXPR_VAR)
+            check_merge(&e->args[i], data);
+}
+
+/* for (i < 3) for (j < 4) f(i * 4 + j) becomes for (i < 12) f(i). */
+static bool merge_loops(Code *c, Stmt *outer)
+{
+    Stmt *inner = outer->body.count == 1 ? outer->body.items[0] : NULL;
+    if (!inner || !plain_extent(outer) || !plain_extent(inner) || breaks(&inner->body))
+        return false;
+    int64_t extent = plain_extent(outer) * plain_extent(inner);
+    Merge merge = {outer->var, inner->var, plain_extent(inner), extent <= INT32_MAX};
+    block_visit(&inner->body, check_merge, &merge);
+    if (!merge.is_possible)
+        return false;
+    outer->body = inner->body;
+    Expr *counter = recount(c, outer, NULL, extent);
+    substitute(c, &outer->body, merge.outer, ex_int(c, 0));
+    substitute(c, &outer->body, merge.inner, counter);
+    return true;
+}
+
+static void rewrite_loops(Code *c, Block *block, bool (*rewrite)(Code *, Stmt *))
+{
+    EACH (Stmt, s, *block) {
+        while (rewrite(c, s))
+            continue;
+        rewrite_loops(c, &s->body, rewrite);
+        rewrite_loops(c, &s->otherwise, rewrite);
+    }
+}
+
+static void count_uses(Expr *e)
+{
+    if (e && e->var)
+        e->var->uses++;
+    for (int i = 0; e && i < e->arg_count; i++)
+        count_uses(e->args[i]);
+}
+
+static bool is_dead(const Stmt *s)
+{
+    if (s->kind == STMT_DECLARE)
+        return s->var->uses == 0;
+    if (s->kind == STMT_FOR && s->end->max <= s->value->min)
+        return true;
+    return s->kind == STMT_IF && s->value->kind == EXPR_LITERAL && !s->value->literal.u &&
+           !s->otherwise.count;
+}
+
+/* Backwards, so that every use of a variable has been counted by its declaration. */
+static void drop_dead_statements(Block *block)
+{
+    int kept_from = block->count;
+    for (int i = block->count - 1; i >= 0; i--) {
+        Stmt *s = block->items[i];
+        if (is_dead(s))
+            continue;
+        drop_dead_statements(&s->otherwise);
+        drop_dead_statements(&s->body);
+        if ((s->kind == STMT_FOR || s->kind == STMT_IF) && !s->body.count && !s->otherwise.count)
+            continue;
+        count_uses(s->target);
+        count_uses(s->value);
+        count_uses(s->end);
+        block->items[--kept_from] = s;
+    }
+    for (int i = kept_from; i < block->count; i++)
+        block->items[i - kept_from] = block->items[i];
+    block->count -= kept_from;
+    block->capacity = block->count;
+}
+
+void function_tidy(Code *c)
+{
+    drop_dead_statements(&c->function->body);
+    rewrite_loops(c, &c->function->body, split_loop);
+    rewrite_loops(c, &c->function->body, merge_loops);
+}
