@@ -1,0 +1,132 @@
+/* Constant folding, on a budget: a value is stored only if that takes about as little room as
+ * what it is made from. So fills and broadcasts stay expressions, and narrow weights stay narrow.
+ */
+#include "aot/base/numbers.h"
+#include "aot/ir/evaluate.h"
+#include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/source.h"
+#include "aot/passes/passes.h"
+
+enum {
+    SMALL_BYTES = 64,
+    /* A table that would otherwise take a kernel and workspace of its own may be this large. */
+    TABLE_BYTES = 1 << 20,
+    MOST_WORK = 1 << 27,
+};
+
+typedef struct Verdict {
+    bool folds;
+    bool is_widened;  /* it unpacks weights that are stored in a narrower type */
+    int64_t bytes;    /* what it adds to the weights, folded or not */
+    const char *name; /* of the largest constant behind it */
+    int64_t named_bytes;
+} Verdict;
+
+static Verdict judge(const Value *value, const Verdict *verdicts)
+{
+    const Node *node = value->node;
+    int64_t bytes = value_bytes(value);
+    if (node->op == &CONSTANT_OP)
+        return (Verdict){true, false, bytes, value->name, bytes};
+    Verdict verdict = {0};
+    EACH (const Value, input, node->inputs) {
+        const Verdict *source = &verdicts[input->id];
+        verdict.bytes = min64(verdict.bytes + source->bytes, INT64_MAX / 2);
+        verdict.is_widened |= source->is_widened;
+        verdict.is_widened |= input->is_trained && value_count(input) == value_count(value) &&
+                              value_bytes(input) < bytes;
+        if (source->name && source->named_bytes > verdict.named_bytes) {
+            verdict.name = source->name;
+            verdict.named_bytes = source->named_bytes;
+        }
+    }
+    bool is_expression = node->op->element || verdict.is_widened;
+    verdict.folds = bytes <= verdict.bytes + (is_expression ? SMALL_BYTES : TABLE_BYTES) &&
+                    node_work(node) <= MOST_WORK + verdict.bytes && !as_fill(value);
+    if (verdict.folds) {
+        verdict.bytes = bytes;
+        verdict.is_widened = false;
+    }
+    return verdict;
+}
+
+static Value *constant_for(Graph *g, Value *value, const char *name)
+{
+    const Origin *origin = value->node->origin;
+    Context *ctx = g->ctx;
+    const char *where = ctx->where;
+    ctx->where = origin ? origin_text(ctx, origin) : where;
+    Value *constant = op_constant(g, value->dtype, value->shape, value_data(g, value));
+    ctx->where = where;
+    constant->name = name;
+    constant->is_trained = value->is_trained;
+    return constant;
+}
+
+Value *fold_value(Graph *g, Value *value)
+{
+    const Value *source = value;
+    while (source->node->inputs.count)
+        source = input_of(source->node, 0);
+    return constant_for(g, value, source->name);
+}
+
+bool is_stored_constant(const Value *value)
+{
+    while (value->node->op->fusion == FUSION_VIEW && value->node->inputs.count &&
+           value_count(input_of(value->node, 0)) >= value_count(value))
+        value = input_of(value->node, 0);
+    return made_by(value, &CONSTANT_OP);
+}
+
+/* Only what the rest of the graph reads is computed, so a chain of views makes one copy. */
+static void fold_uses(Graph *g, Values *uses, const Verdict *verdicts, bool with_views)
+{
+    for (int i = 0; i < uses->count; i++) {
+        Value *value = uses->items[i];
+        bool can_wait = !with_views && is_stored_constant(value) && value->is_trained;
+        if (made_by(value, &CONSTANT_OP) || !verdicts[value->id].folds || can_wait)
+            continue;
+        if (!value->replacement)
+            value->replacement = constant_for(g, value, verdicts[value->id].name);
+        uses->items[i] = value->replacement;
+    }
+}
+
+static void fold(Graph *g, bool with_views)
+{
+    graph_sweep(g);
+    Verdict *verdicts = NEW_ARRAY(g->ctx, Verdict, g->module->value_count);
+    Nodes old = g->nodes;
+    g->nodes = (Nodes){0};
+    EACH (Node, node, old) {
+        bool all_fold = true;
+        EACH (const Value, output, node->outputs) {
+            if (output->is_known)
+                verdicts[output->id] = judge(output, verdicts);
+            all_fold = all_fold && verdicts[output->id].folds;
+        }
+        g->module->origin = node->origin;
+        if (!all_fold)
+            fold_uses(g, &node->inputs, verdicts, with_views);
+        PUSH(g->ctx, g->nodes, node);
+    }
+    fold_uses(g, &g->outputs, verdicts, with_views);
+    graph_sweep(g);
+    EACH (const Node, node, g->nodes)
+        EACH (Value, output, node->outputs)
+            output->replacement = NULL;
+}
+
+/* Views of weights wait, since the tile pass will rearrange them again. */
+void fold_constants(Graph *g, const Options *options)
+{
+    (void)options;
+    fold(g, false);
+}
+
+void fold_weights(Graph *g, const Options *options)
+{
+    (void)options;
+    fold(g, true);
+}

@@ -1,0 +1,158 @@
+/* Names the ports, kernels and buffers. A name depends on its own layer alone where it can, so
+ * that an edit to the model renames little else. */
+#include <string.h>
+
+#include "aot/base/identifier.h"
+#include "aot/base/text.h"
+#include "aot/ir/op.h"
+#include "aot/passes/layer_name.h"
+#include "aot/passes/passes.h"
+
+enum { LONGEST_PORT_NAME = 40 };
+
+typedef struct Namer {
+    Context *ctx;
+    Map variables; /* of the run function */
+    Map macros;    /* ports, in capitals */
+    Map kernels, weights;
+} Namer;
+
+static bool is_taken_by_generated_code(const char *name)
+{
+    static const char *const OWN[] = {"workspace", "memory", "weights",
+                                      "state",     "status", "stream"};
+    for (int i = 0; i < COUNT_OF(OWN); i++)
+        if (equal(name, OWN[i]))
+            return true;
+    return is_reserved_word(name) || starts_with(name, "layer_");
+}
+
+/* A port's name may hold '=', and a C name cannot. */
+static bool renames(const char *rename, const Port *port)
+{
+    size_t length = (size_t)(strrchr(rename, '=') - rename);
+    return !port->is_extent && strlen(port->name) == length && !strncmp(rename, port->name, length);
+}
+
+static void take_port_name(Namer *n, Buffer *port, const char *name)
+{
+    port->name = claim_name(n->ctx, &n->variables, name);
+    claim_name(n->ctx, &n->macros, string_upper(n->ctx, port->name));
+}
+
+static void apply_rename(Namer *n, const Buffers *ports, const char *rename)
+{
+    const char *name = strrchr(rename, '=') + 1;
+    if (!is_identifier(name) || is_taken_by_generated_code(name) ||
+        map_get(&n->macros, string_upper(n->ctx, name)))
+        fail(n->ctx, "--rename %s: '%s' is not a free C identifier; choose another",
+             shell_word(n->ctx, rename), printable(n->ctx, name));
+    Text known = {.ctx = n->ctx};
+    EACH (Buffer, port, *ports) {
+        if (renames(rename, port->port) && !port->name) {
+            take_port_name(n, port, name);
+            return;
+        }
+        if (!port->port->is_extent && !port->name)
+            text_join(&known, ", ", printable(n->ctx, port->port->name));
+    }
+    fail(n->ctx, "--rename %s: no port of that name is left to rename; there are: %s",
+         shell_word(n->ctx, rename), text_string(&known));
+}
+
+static const char *port_name(Namer *n, const Buffer *port)
+{
+    const char *role = port->role == BUFFER_INPUT ? "input" : "output";
+    const char *name = format(n->ctx, "%.*s", LONGEST_PORT_NAME, port->port->name);
+    name = identifier_words(n->ctx, name, false);
+    if (!*name)
+        return role;
+    if (ends_with(name, "_t"))
+        return format(n->ctx, "%s%s_%s", is_digit(*name) ? "the_" : "", name, role);
+    return is_digit(*name) || is_taken_by_generated_code(name) ? format(n->ctx, "%s_%s", role, name)
+                                                               : name;
+}
+
+static void name_ports(Namer *n, const Program *program, const Options *options)
+{
+    Buffers ports = {0};
+    EACH (Buffer, port, program->inputs)
+        PUSH(n->ctx, ports, port);
+    EACH (Buffer, port, program->outputs)
+        PUSH(n->ctx, ports, port);
+    EACH (const char, rename, options->renames)
+        apply_rename(n, &ports, rename);
+    const char *previous = "";
+    EACH (Buffer, port, ports) {
+        if (port->port->is_extent)
+            take_port_name(n, port, format(n->ctx, "%s_shape", previous));
+        else if (!port->name)
+            take_port_name(n, port, port_name(n, port));
+        previous = port->name;
+    }
+}
+
+/* From its weights, which the model's author named; else its node; else what it does. */
+static const char *kernel_name(Context *ctx, const Kernel *kernel)
+{
+    const Node *node = kernel->main_node;
+    const char *name = NULL;
+    EACH (const Argument, argument, kernel->arguments)
+        if (!name && node->op->macs && argument->buffer->role == BUFFER_WEIGHT)
+            name = layer_name(ctx, argument->buffer->source);
+    if (!name && node->origin)
+        name = layer_name(ctx, node->origin->name);
+    const char *action = node->op->fusion == FUSION_PIECES || !node->origin
+                             ? node->op->name
+                             : snake_case(ctx, node->origin->type);
+    if (name && (node->op->macs || strstr(name, action)))
+        return name;
+    if (name)
+        return format(ctx, "%s_%s", name, action);
+    Dims shape = output_of(node)->shape;
+    while (shape.rank && shape.at[0] == 1)
+        shape = dims_remove(shape, AXIS(0));
+    return identifier_words(ctx, format(ctx, "%.24s %s", action, dims_joined(ctx, shape, "x")),
+                            false);
+}
+
+static void name_buffer(Namer *n, Buffer *buffer, const char *owner, const char *role)
+{
+    if (!buffer || buffer->name)
+        return;
+    const char *name = format(n->ctx, "%s%s_%s", is_digit(*owner) ? "n" : "", owner, role);
+    if (is_taken_by_generated_code(name))
+        name = format(n->ctx, "the_%s", name);
+    buffer->name =
+        claim_name(n->ctx, buffer->role == BUFFER_WEIGHT ? &n->weights : &n->variables, name);
+}
+
+static void name_steps(Namer *n, const Steps *steps)
+{
+    EACH (const Step, step, *steps) {
+        Kernel *kernel = step->kernel;
+        if (kernel) {
+            kernel->name = claim_name(n->ctx, &n->kernels, kernel_name(n->ctx, kernel));
+            EACH (const Argument, argument, kernel->arguments) {
+                const char *role = argument->parameter->name;
+                name_buffer(n, argument->buffer, kernel->name, equal(role, "y") ? "out" : role);
+            }
+        }
+        name_buffer(n, step->counter, "loop", "trip");
+        name_buffer(n, step->limit, "loop", "limit");
+        name_buffer(n, step->condition, step->kind == STEP_IF ? "if" : "loop", "condition");
+        name_buffer(n, step->from, "loop", "start");
+        name_buffer(n, step->to, "loop", step->counter ? "rows" : "state");
+        name_steps(n, &step->body);
+        name_steps(n, &step->otherwise);
+    }
+}
+
+void name_program(Program *program, const Options *options)
+{
+    Namer namer = {.ctx = program->ctx};
+    name_ports(&namer, program, options);
+    name_steps(&namer, &program->steps);
+    EACH (Buffer, weight, program->weights)
+        name_buffer(&namer, weight, "unused", "constant");
+}

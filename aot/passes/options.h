@@ -1,0 +1,24 @@
+/* The choices that decide what is generated from a graph. */
+#ifndef AOT_PASSES_OPTIONS_H
+#define AOT_PASSES_OPTIONS_H
+
+#include "aot/base/list.h"
+#include "targets/target.h"
+
+typedef enum IoMode { IO_POINTERS, IO_WORKSPACE } IoMode;
+typedef enum WeightsMode { WEIGHTS_INLINE, WEIGHTS_SEPARATE } WeightsMode;
+
+typedef struct Options {
+    const char *name; /* the prefix of public symbols */
+    const Target *target;
+    IoMode io;
+    WeightsMode weights;
+    bool quantized_io;
+    bool keep_channels;    /* nothing may look at trained values */
+    int64_t ram_limit;     /* in bytes; 0 for none */
+    StringList renames;    /* each PORT=NAME */
+    FILE *dump;            /* where the graph is printed after each pass; NULL for nowhere */
+    const char *dump_pass; /* the one pass to print, or NULL for all */
+} Options;
+
+#endif

@@ -1,0 +1,30 @@
+/* The passes, in the order in which pipeline.c runs them. Each has a file of its name. */
+#ifndef AOT_PASSES_PASSES_H
+#define AOT_PASSES_PASSES_H
+
+#include "aot/ir/program.h"
+#include "aot/passes/options.h"
+
+/* A graph pass sees one graph. The pipeline runs it on the bodies of control flow too. */
+typedef void GraphPass(Graph *g, const Options *options);
+
+GraphPass dynamic_to_static, integer_kernels, fold_constants, simplify, deduplicate, choose_layout,
+    fold_scales, choose_tiles, choose_integer_tiles, fold_weights, fuse;
+
+Program *schedule(Module *module, const Options *options);
+void plan_memory(Program *program, const Options *options);
+/* Reports a bug if two buffers that are live at once overlap. */
+void verify_memory(const Program *program);
+void name_program(Program *program, const Options *options);
+
+/* All of the above. */
+Program *compile_module(Module *module, const Options *options);
+/* The names that --dump-ir takes; NULL past the last. */
+const char *pass_name(int index);
+
+/* From fold.c: a constant with the value's data, named for the weight that it came from. */
+Value *fold_value(Graph *g, Value *value);
+/* Whether the value is a constant, or only rearranges one. */
+bool is_stored_constant(const Value *value);
+
+#endif

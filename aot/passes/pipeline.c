@@ -1,0 +1,58 @@
+#include "aot/ir/dump.h"
+#include "aot/ir/ops/control.h"
+#include "aot/ir/verify.h"
+#include "aot/passes/passes.h"
+
+static void remove_dead_nodes(Graph *g, const Options *options)
+{
+    (void)options;
+    graph_sweep(g);
+}
+
+static const struct {
+    const char *name;
+    GraphPass *run;
+} PASSES[] = {
+    {"import", remove_dead_nodes},  {"dynamic-to-static", dynamic_to_static},
+    {"integer", integer_kernels},   {"fold", fold_constants},
+    {"simplify", simplify},         {"deduplicate", deduplicate},
+    {"layout", choose_layout},      {"fold-scales", fold_scales},
+    {"tile", choose_tiles},         {"tile-integer", choose_integer_tiles},
+    {"fold-weights", fold_weights}, {"fuse", fuse},
+};
+
+const char *pass_name(int index)
+{
+    return index < COUNT_OF(PASSES) ? PASSES[index].name : NULL;
+}
+
+static void run_everywhere(GraphPass *pass, Graph *g, const Options *options)
+{
+    pass(g, options);
+    graph_verify(g);
+    EACH (const Node, node, g->nodes)
+        for (int i = 0; node_body(node, i); i++)
+            run_everywhere(pass, node_body(node, i), options);
+}
+
+static void dump(const Graph *g, const char *pass, const Options *options)
+{
+    if (!options->dump || (options->dump_pass && !equal(options->dump_pass, pass)))
+        return;
+    Text text = {.ctx = g->ctx};
+    graph_dump(&text, g);
+    fprintf(options->dump, "== %s\n%s\n", pass, text_string(&text));
+}
+
+Program *compile_module(Module *module, const Options *options)
+{
+    for (int i = 0; i < COUNT_OF(PASSES); i++) {
+        run_everywhere(PASSES[i].run, module->main, options);
+        dump(module->main, PASSES[i].name, options);
+    }
+    Program *program = schedule(module, options);
+    plan_memory(program, options);
+    verify_memory(program);
+    name_program(program, options);
+    return program;
+}

@@ -1,0 +1,146 @@
+/* Chooses a register tile for each float32 convolution and matmul, and lays its operands out for
+ * it. The packing is made of ordinary views, which fold for weights and fuse for anything else. */
+#include "aot/base/numbers.h"
+#include "aot/ir/ops/matmul.h"
+#include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/tiled.h"
+#include "aot/ir/ops/view.h"
+#include "aot/passes/passes.h"
+
+enum {
+    TALLEST_TILE = 8,      /* each row takes a general register */
+    WIDEST_TILE = 8,       /* in vectors */
+    BUSY_ACCUMULATORS = 8, /* fewer cannot hide the latency of a multiply-add */
+};
+
+typedef struct Problem {
+    int64_t rows, columns, depth;
+    int64_t row_run; /* this many rows in turn are evenly spaced */
+    bool is_depthwise;
+} Problem;
+
+/* In issue slots: two multiply-adds and two loads fit in a cycle. */
+static int64_t tile_cost(Problem p, int64_t height, int64_t vectors, int lanes)
+{
+    int64_t sums = height * vectors, loads = vectors + (p.is_depthwise ? sums : height);
+    int64_t step = 16 * max64(max64(sums, loads), BUSY_ACCUMULATORS) + loads;
+    int64_t tail = 32 * sums + 64, row_setup = p.row_run % height ? 64 * height : 0;
+    return ceil_div(p.rows, height) *
+           (row_setup + ceil_div(p.columns, vectors * lanes) * (p.depth * step + tail));
+}
+
+static Tile best_tile(Problem p, const Target *target)
+{
+    Tile best = {0};
+    int64_t least = INT64_MAX;
+    for (int64_t vectors = 1; vectors <= WIDEST_TILE; vectors += vectors < 4 ? 1 : vectors) {
+        for (int64_t height = 1; height <= min64(TALLEST_TILE, p.rows); height++) {
+            int64_t needed = height * vectors + (height > 1 ? vectors : 0) + 1;
+            int64_t cost = tile_cost(p, height, vectors, target->lanes);
+            if (needed <= target->registers && cost < least) {
+                best = (Tile){height, vectors * target->lanes, 0};
+                least = cost;
+            }
+        }
+    }
+    int64_t panels = ceil_div(p.columns, best.width);
+    int64_t fit = max64(target->cache_bytes / (4 * p.depth * best.width), 1);
+    best.panels_in_cache = p.rows > best.height ? ceil_div(panels, ceil_div(panels, fit)) : panels;
+    return best;
+}
+
+/* [..., depth, columns] as [..., panels, depth, width]. */
+static Value *in_panels(Graph *g, Value *matrix, int64_t width)
+{
+    int rank = matrix->shape.rank;
+    int64_t panels = ceil_div(value_dim(matrix, -1), width);
+    Dims shape = dims_append(g->ctx, dims_with(matrix->shape, rank - 1, panels), width);
+    return op_move_axis(g, op_reshape(g, op_pad_to(g, matrix, -1, panels * width), shape), -2, -3);
+}
+
+/* Weights that are widened at run time are packed while they are narrow. */
+static Value *narrowest(Value *weights)
+{
+    return weights->is_known && made_by(weights, &CAST_OP) ? input_of(weights->node, 0) : weights;
+}
+
+static Value *pack(Graph *g, Value *matrix, int64_t width)
+{
+    Value *packed = in_panels(g, matrix, width);
+    return op_cast(g, is_stored_constant(matrix) ? fold_value(g, packed) : packed, DT_F32);
+}
+
+static Value *tile_matmul(Graph *g, Value *a, Value *b, const Target *target)
+{
+    if (a->is_known && !b->is_known) {
+        Value *weights = op_cast(g, op_move_axis(g, narrowest(a), -1, -2), DT_F32);
+        return op_move_axis(g, tile_matmul(g, op_move_axis(g, b, -1, -2), weights, target), -1, -2);
+    }
+    int rank = a->shape.rank;
+    Dims shape = dims_with(a->shape, rank - 1, value_dim(b, -1));
+    bool shares_weights = dims_all(dims_range(b->shape, 0, rank - 2), 1);
+    b = narrowest(b);
+    if (shares_weights) {
+        a = op_flatten(g, a, rank - 1);
+        b = op_flatten(g, b, rank - 1);
+    }
+    Problem p = {value_dim(a, -2), value_dim(b, -1), value_dim(a, -1), value_dim(a, -2), false};
+    Tile tile = best_tile(p, target);
+    Value *product = op_tiled_matmul(g, a, pack(g, b, tile.width), p.columns, tile);
+    return shares_weights ? op_reshape(g, product, shape) : product;
+}
+
+static Value *padded_input(Graph *g, Value *x, Window *window, int64_t channels)
+{
+    Dims before = dims_filled(x->shape.rank, 0), after = before;
+    for (int i = 0; i < window->size.rank; i++) {
+        before.at[i + 1] = window->before.at[i];
+        after.at[i + 1] = window->after.at[i];
+        window->before.at[i] = window->after.at[i] = 0;
+    }
+    after.at[after.rank - 1] = channels - value_dim(x, -1);
+    return op_pad(g, x, before, after, NULL);
+}
+
+static Value *tile_conv(Graph *g, const Node *node, const Target *target)
+{
+    ConvAttrs conv = *(const ConvAttrs *)node->attrs;
+    Value *x = input_of(node, 0), *weights = narrowest(input_of(node, 1)), *y = output_of(node);
+    int64_t filters = value_dim(y, -1), channels = value_dim(weights, -2);
+    bool is_depthwise = conv.groups > 1 && conv.groups == filters && channels == 1;
+    int64_t groups = is_depthwise ? 1 : conv.groups;
+    Problem p = {value_count(y) / filters, filters / groups, value_count(weights) / filters,
+                 value_dim(y, -2), is_depthwise};
+    if (dims_all(conv.window.size, 1) && dims_all(conv.window.strides, 1))
+        p.row_run = p.rows;
+    Tile tile = best_tile(p, target);
+    x = padded_input(g, x, &conv.window,
+                     is_depthwise ? round_up(filters, tile.width) : value_dim(x, -1));
+    if (!tiled_conv_can_step(&conv.window, x->shape, channels, is_depthwise))
+        return NULL;
+    Value *matrices =
+        op_move_axis(g, op_reshape(g, weights, DIMS(p.depth, groups, p.columns)), 1, 0);
+    return op_tiled_conv(g, x, pack(g, matrices, tile.width), &conv.window, p.columns, is_depthwise,
+                         tile);
+}
+
+static Value *tile_node(Graph *g, Node *node, void *data)
+{
+    const Target *target = data;
+    const Value *y = output_of(node);
+    if ((node->op != &MATMUL_OP && node->op != &CONV_OP) || y->dtype != DT_F32 ||
+        value_count(input_of(node, 0)) == 0 || y->shape.rank == MAX_RANK)
+        return NULL;
+    if (node->op == &CONV_OP)
+        return tile_conv(g, node, target);
+    /* A dot product would use one lane of a tile; the reduction schedule uses them all. */
+    if (value_dim(y, -1) == 1 && (value_dim(y, -2) == 1 || !input_of(node, 0)->is_known))
+        return NULL;
+    return tile_matmul(g, input_of(node, 0), input_of(node, 1), target);
+}
+
+void choose_tiles(Graph *g, const Options *options)
+{
+    if (options->target->lanes > 1)
+        graph_rewrite(g, tile_node, (void *)options->target);
+}
