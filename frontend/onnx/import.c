@@ -1,0 +1,64 @@
+#include "frontend/onnx/import.h"
+
+#include "aot/ir/evaluate.h"
+#include "frontend/onnx/scope.h"
+
+typedef struct Job {
+    OnnxScope *scope;
+    StringList outputs;
+} Job;
+
+static StringList chosen_outputs(const OnnxScope *scope, const ImportOptions *options)
+{
+    Context *ctx = scope->g->ctx;
+    EACH (const char, name, options->outputs)
+        if (!scope_find(scope, name))
+            fail(ctx,
+                 "--output %s: the model has no tensor of that name; --dump-ir=import lists them",
+                 shell_word(ctx, name));
+    StringList names = options->outputs.count ? options->outputs
+                                              : output_names(ctx, scope->importer->model->graph);
+    if (names.count == 0)
+        fail(ctx, "the model has no outputs; name one with --output");
+    return names;
+}
+
+static void import_outputs(void *data)
+{
+    const Job *job = data;
+    Graph *g = job->scope->g;
+    Values values = scope_import(job->scope, &job->outputs);
+    for (int i = 0; i < values.count; i++) {
+        graph_output(g, values.items[i]);
+        PUSH(g->ctx, g->module->outputs,
+             allocate_copy(g->ctx, &(Port){.name = job->outputs.items[i]}, sizeof(Port)));
+    }
+}
+
+ImportedModel import_onnx(Context *ctx, const char *path, const ImportOptions *options)
+{
+    ImportedModel result = {.module = module_new(ctx)};
+    Importer *importer = NEW(ctx, Importer);
+    *importer = (Importer){ctx, {.ctx = ctx, .path = path}, .place = printable(ctx, path)};
+    Bytes file = file_read(ctx, path);
+    sha256_hex(file.data, file.size, result.sha256);
+    PUSH(ctx, importer->reader.files_read, path);
+
+    const char *where = ctx->where;
+    ctx->where = importer->place;
+    importer->model = read_model(ctx, file);
+    Job job = {.scope =
+                   scope_for_graph(importer, NULL, result.module->main, importer->model->graph)};
+    job.outputs = chosen_outputs(job.scope, options);
+    OnnxNodes needed = scope_needed_nodes(job.scope, &job.outputs);
+    check_support(job.scope, &needed);
+    import_inputs(job.scope, options);
+    if (!context_try(ctx, import_outputs, &job))
+        fail_again(
+            ctx, result.module->wanted_inputs.count
+                     ? format(ctx, "%s.\n%s", ctx->error, wanted_inputs_advice(ctx, result.module))
+                     : ctx->error);
+    ctx->where = where;
+    result.files_read = importer->reader.files_read;
+    return result;
+}

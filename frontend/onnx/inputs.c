@@ -1,0 +1,239 @@
+/* The model's inputs: --shape, --dim and --const, and the error for a shape that stays open. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "aot/base/parse.h"
+#include "aot/ir/ops/source.h"
+#include "frontend/onnx/constant_flag.h"
+#include "frontend/onnx/scope.h"
+
+enum { OPEN = -1 };
+
+typedef struct Input {
+    const char *name;
+    const Onnx__Type *type;
+    bool is_initializer;
+    DType dtype;
+    bool has_rank;
+    Dims shape; /* with OPEN for what is not yet known */
+    const char *symbols[MAX_RANK];
+    const void *constant;
+} Input;
+
+typedef struct Inputs {
+    Context *ctx;
+    LIST(Input *) all;
+    Map symbols; /* each to its int64_t extent */
+} Inputs;
+
+static void read_type(Context *ctx, Input *input)
+{
+    const Onnx__TensorType *type = input->type ? input->type->tensor : NULL;
+    if (!type)
+        fail(ctx, "it is not a tensor; export the model with a tensor for each of its parts");
+    input->dtype = dtype_from_onnx(ctx, type->data_type);
+    input->has_rank = type->shape;
+    for (size_t i = 0; type->shape && i < type->shape->n_dims; i++) {
+        const Onnx__Dimension *dim = type->shape->dims[i];
+        input->shape = dims_append(ctx, input->shape,
+                                   dim->has_extent && dim->extent >= 0 ? dim->extent : OPEN);
+        input->symbols[i] = *dim->symbol && !equal(dim->symbol, "?") ? dim->symbol : NULL;
+    }
+}
+
+/* "[batch,3,?,?]" */
+static const char *declared_text(Context *ctx, const Input *input, const char *unnamed)
+{
+    Text text = {.ctx = ctx};
+    for (int i = 0; i < input->shape.rank; i++)
+        text_join(&text, ",",
+                  input->shape.at[i] != OPEN ? format(ctx, "%" PRId64, input->shape.at[i])
+                  : input->symbols[i]        ? printable(ctx, input->symbols[i])
+                                             : unnamed);
+    return text_string(&text);
+}
+
+/* Names may hold '=', so the flag is matched against them: the longest wins. */
+static Input *input_for_flag(const Inputs *inputs, const char *flag, const char *text)
+{
+    Context *ctx = inputs->ctx;
+    Input *found = NULL;
+    Text names = {.ctx = ctx};
+    EACH (Input, input, inputs->all) {
+        if (starts_with(text, input->name) && text[strlen(input->name)] == '=' &&
+            (!found || strlen(input->name) > strlen(found->name)))
+            found = input;
+        if (!input->is_initializer)
+            text_join(&names, ", ", format(ctx, "'%s'", printable(ctx, input->name)));
+    }
+    ctx->where = format(ctx, "%s %s", flag, shell_word(ctx, text));
+    if (!found)
+        fail(ctx, "the model has no such input; it has %s", names.length ? names.bytes : "none");
+    if (found->dtype == DT_NONE)
+        read_type(ctx, found);
+    return found;
+}
+
+static void fix_shape(Inputs *inputs, Input *input, Dims shape)
+{
+    Context *ctx = inputs->ctx;
+    dims_check_shape(ctx, shape);
+    bool fits = !input->has_rank || shape.rank == input->shape.rank;
+    for (int i = 0; fits && input->has_rank && i < shape.rank; i++)
+        fits = input->shape.at[i] == OPEN || input->shape.at[i] == shape.at[i];
+    if (!fits)
+        fail(ctx, "the shape %s does not fit the input's, which is [%s]", dims_text(ctx, shape),
+             declared_text(ctx, input, "?"));
+    input->shape = shape;
+    input->has_rank = true;
+    for (int i = 0; i < shape.rank; i++)
+        if (input->symbols[i] && !map_get(&inputs->symbols, input->symbols[i]))
+            map_put(ctx, &inputs->symbols, input->symbols[i], &input->shape.at[i]);
+}
+
+static void apply_symbols(Inputs *inputs)
+{
+    EACH (Input, input, inputs->all) {
+        for (int i = 0; i < input->shape.rank; i++) {
+            const int64_t *extent =
+                input->symbols[i] ? map_get(&inputs->symbols, input->symbols[i]) : NULL;
+            if (extent && input->shape.at[i] == OPEN)
+                input->shape.at[i] = *extent;
+        }
+    }
+}
+
+static void apply_dim(Inputs *inputs, const char *text)
+{
+    Context *ctx = inputs->ctx;
+    const char *number = strrchr(text, '=') + 1;
+    const char *symbol = string_from_bytes(ctx, text, (size_t)(number - 1 - text));
+    int64_t *extent = NEW(ctx, int64_t);
+    StringList known = {0};
+    Text listed = {.ctx = ctx};
+    EACH (const Input, input, inputs->all) {
+        for (int i = 0; i < input->shape.rank; i++) {
+            if (input->symbols[i] && !strings_contain(&known, input->symbols[i])) {
+                PUSH(ctx, known, input->symbols[i]);
+                text_join(&listed, ", ", printable(ctx, input->symbols[i]));
+            }
+        }
+    }
+    ctx->where = format(ctx, "--dim %s", shell_word(ctx, text));
+    if (!strings_contain(&known, symbol))
+        fail(ctx, "no input has that symbol; they have %s", known.count ? listed.bytes : "none");
+    if (!parse_int64(number, extent) || *extent < 0)
+        fail(ctx, "the extent must be a whole number, 0 or more");
+    map_put(ctx, &inputs->symbols, symbol, extent);
+}
+
+static void apply_flags(Inputs *inputs, const ImportOptions *options, StringList *files_read)
+{
+    Context *ctx = inputs->ctx;
+    EACH (const char, text, options->dims)
+        apply_dim(inputs, text);
+    apply_symbols(inputs);
+    EACH (const char, text, options->shapes) {
+        Input *input = input_for_flag(inputs, "--shape", text);
+        Dims shape;
+        if (!dims_parse(ctx, text + strlen(input->name) + 1, &shape))
+            fail(ctx, "a shape is whole numbers, such as 1,3,96,96");
+        fix_shape(inputs, input, shape);
+    }
+    EACH (const char, text, options->constants) {
+        Input *input = input_for_flag(inputs, "--const", text);
+        Tensor value = constant_from_flag(ctx, text + strlen(input->name) + 1, input->dtype,
+                                          input->has_rank ? &input->shape : NULL, files_read);
+        fix_shape(inputs, input, value.shape);
+        input->constant = value.data ? value.data : "";
+        input->is_initializer = false;
+    }
+    apply_symbols(inputs);
+}
+
+static const char *shape_flag(Context *ctx, const Input *input, const char *shape)
+{
+    return format(ctx, "--shape %s", shell_word(ctx, format(ctx, "%s=%s", input->name, shape)));
+}
+
+static void assume_one_sample(Inputs *inputs, Input *input)
+{
+    Context *ctx = inputs->ctx;
+    if (input->is_initializer || input->shape.rank == 0 || input->shape.at[0] != OPEN)
+        return;
+    const char *symbol = input->symbols[0];
+    note(ctx, "the first dimension of the input '%s' is open, and is taken as 1; %s sets another",
+         printable(ctx, input->name),
+         symbol ? format(ctx, "--dim %s", shell_word(ctx, format(ctx, "%s=N", symbol)))
+                : shape_flag(ctx, input, declared_text(ctx, input, "N")));
+    input->shape.at[0] = 1;
+    if (symbol)
+        map_put(ctx, &inputs->symbols, symbol, &input->shape.at[0]);
+    apply_symbols(inputs);
+}
+
+static void refuse_open_shapes(const Inputs *inputs)
+{
+    Context *ctx = inputs->ctx;
+    Text causes = {.ctx = ctx}, flags = {.ctx = ctx};
+    EACH (const Input, input, inputs->all) {
+        bool is_open = !input->has_rank;
+        for (int i = 0; i < input->shape.rank; i++)
+            is_open = is_open || input->shape.at[i] == OPEN;
+        if (!is_open || input->is_initializer)
+            continue;
+        text_join(&causes, "; ",
+                  format(ctx, "the input '%s' has %s", printable(ctx, input->name),
+                         input->has_rank
+                             ? format(ctx, "the open shape [%s]", declared_text(ctx, input, "?"))
+                             : "no declared shape"));
+        text_join(
+            &flags, " ",
+            shape_flag(ctx, input, input->has_rank ? declared_text(ctx, input, "N") : "N,N,..."));
+    }
+    if (causes.length)
+        fail(ctx, "%s. Add %s, with a number for each open dimension", causes.bytes, flags.bytes);
+}
+
+static void add_to_graph(OnnxScope *scope, const Input *input)
+{
+    Graph *g = scope->g;
+    Binding *binding = scope_define(scope, input->name);
+    if (binding->value)
+        fail(g->ctx, "the input '%s' is listed twice", printable(g->ctx, input->name));
+    if (input->constant) {
+        binding->value = op_constant(g, input->dtype, input->shape, input->constant);
+        binding->value->name = input->name;
+    } else {
+        binding->value = graph_input(g, input->name, input->dtype, input->shape);
+        PUSH(g->ctx, g->module->inputs,
+             allocate_copy(g->ctx, &(Port){.name = input->name}, sizeof(Port)));
+    }
+}
+
+void import_inputs(OnnxScope *scope, const ImportOptions *options)
+{
+    Importer *importer = scope->importer;
+    Context *ctx = importer->ctx;
+    const Onnx__Graph *graph = importer->model->graph;
+    Inputs inputs = {.ctx = ctx};
+    for (size_t i = 0; i < graph->n_inputs; i++) {
+        Input *input = NEW(ctx, Input);
+        const Binding *binding = scope_find(scope, graph->inputs[i]->name);
+        *input = (Input){graph->inputs[i]->name, graph->inputs[i]->type,
+                         .is_initializer = binding->initializer || binding->sparse_initializer};
+        ctx->where =
+            format(ctx, "%s: the input '%s'", importer->place, printable(ctx, input->name));
+        if (!input->is_initializer)
+            read_type(ctx, input);
+        PUSH(ctx, inputs.all, input);
+    }
+    apply_flags(&inputs, options, &importer->reader.files_read);
+    ctx->where = importer->place;
+    EACH (Input, input, inputs.all)
+        assume_one_sample(&inputs, input);
+    refuse_open_shapes(&inputs);
+    EACH (const Input, input, inputs.all)
+        if (!input->is_initializer)
+            add_to_graph(scope, input);
+}

@@ -1,0 +1,141 @@
+/* Operators that rearrange a tensor's elements by a rule that is known at compile time. */
+#include <inttypes.h>
+
+#include "aot/base/numbers.h"
+#include "aot/ir/evaluate.h"
+#include "aot/ir/ops/dynamic.h"
+#include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/source.h"
+#include "frontend/onnx/operator.h"
+
+static Value *import_identity(Graph *g, OnnxNode *n)
+{
+    (void)g;
+    return input(n, 0);
+}
+
+static Value *import_reshape(Graph *g, OnnxNode *n)
+{
+    return op_dyn_reshape(g, input(n, 0), input(n, 1),
+                          n->opset >= 14 && int_attribute(n, "allowzero", 0));
+}
+
+static Value *import_flatten(Graph *g, OnnxNode *n)
+{
+    int rank = input(n, 0)->shape.rank;
+    int64_t axis = int_attribute(n, "axis", 1);
+    return op_flatten(g, input(n, 0), axis == rank ? rank : axis_index(g->ctx, axis, rank));
+}
+
+static Value *required_list(OnnxNode *n, const char *name, int index, int since)
+{
+    Value *list = ints_attribute_or_input(n, name, index, since);
+    if (!list)
+        fail(n->g->ctx, "it lacks its %s", name);
+    return list;
+}
+
+static Value *import_squeeze(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0), *axes = ints_attribute_or_input(n, "axes", 1, 13);
+    if (axes && value_count(axes))
+        return op_dyn_squeeze(g, x, axes);
+    Axes ones = 0;
+    for (int i = 0; i < x->shape.rank; i++)
+        ones |= x->shape.at[i] == 1 ? AXIS(i) : 0;
+    return op_squeeze(g, x, ones);
+}
+
+static Value *import_unsqueeze(Graph *g, OnnxNode *n)
+{
+    return op_dyn_expand_dims(g, input(n, 0), required_list(n, "axes", 1, 13));
+}
+
+static Value *import_transpose(Graph *g, OnnxNode *n)
+{
+    Dims reversed = input(n, 0)->shape;
+    for (int i = 0; i < reversed.rank; i++)
+        reversed.at[i] = reversed.rank - 1 - i;
+    return op_transpose(g, input(n, 0), dims_attribute(n, "perm", reversed));
+}
+
+static Value *import_concat(Graph *g, OnnxNode *n)
+{
+    int axis = axis_index(g->ctx, required_int(n, "axis"), input(n, 0)->shape.rank);
+    return op_concat(g, n->inputs.items, n->inputs.count, axis);
+}
+
+static Value *import_split(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0), *sizes = ints_attribute_or_input(n, "split", 1, 13), *first = NULL;
+    int axis = axis_attribute(n, "axis", 0, x->shape.rank), count = n->outputs.count;
+    int64_t extent = x->shape.at[axis], begin = 0;
+    sizes = sizes && value_count(sizes) ? sizes : NULL;
+    if ((n->opset >= 18 && int_attribute(n, "num_outputs", count) != count) ||
+        (sizes && value_count(sizes) != count))
+        fail(g->ctx, "it has %d outputs, but asks for another number of parts", count);
+    for (int i = 0; i < count; i++) {
+        int64_t even =
+            n->opset >= 18 ? min64(ceil_div(extent, count), extent - begin) : extent / count;
+        int64_t size = sizes ? clamp64(value_int_at(g, sizes, i), -1, extent + 1) : even;
+        Value *part = op_slice(g, x, axis, begin, size);
+        set_output(n, i, part);
+        first = first ? first : part;
+        begin += size;
+    }
+    if (begin != extent)
+        fail(g->ctx, "its parts add up to %" PRId64 ", but the axis has %" PRId64, begin, extent);
+    return first;
+}
+
+static Value *import_slice(Graph *g, OnnxNode *n)
+{
+    Value *starts = required_list(n, "starts", 1, 10), *ends = required_list(n, "ends", 2, 10);
+    Value *axes = ints_attribute_or_input(n, "axes", 3, 10), *steps = optional_input(n, 4);
+    int count = (int)min64(value_count(starts), MAX_RANK);
+    axes = axes ? axes : op_dims(g, dims_identity(count));
+    steps = steps ? steps : op_dims(g, dims_filled(count, 1));
+    return op_dyn_strided_slice(g, input(n, 0), starts, ends, axes, steps);
+}
+
+static Value *import_expand(Graph *g, OnnxNode *n)
+{
+    return op_dyn_broadcast_to(g, input(n, 0), input(n, 1));
+}
+
+static Value *import_tile(Graph *g, OnnxNode *n)
+{
+    return op_dyn_tile(g, input(n, 0), input(n, 1));
+}
+
+static Value *import_pad(Graph *g, OnnxNode *n)
+{
+    static const Border BORDERS[] = {BORDER_EDGE, BORDER_REFLECT, BORDER_EDGE, BORDER_WRAP};
+    Value *x = input(n, 0), *pads = required_list(n, "pads", 1, 11);
+    Value *value = optional_input(n, 2), *axes = optional_input(n, 3);
+    int mode = choice_attribute(n, "mode", CHOICES("constant", "reflect", "edge", "wrap"));
+    if (!value || value_count(value) == 0)
+        value = op_number(g, x->dtype, n->opset < 11 ? float_attribute(n, "value", 0) : 0);
+    axes = axes ? axes : op_dims(g, dims_identity(x->shape.rank));
+    return op_dyn_pad(g, x, pads, axes, mode == 0 ? value : NULL, BORDERS[mode]);
+}
+
+static const Operator OPERATORS[] = {
+    {"Concat", 4, 1, VARIADIC, import_concat},
+    {"Expand", 8, 2, 2, import_expand, .shape_inputs = INPUT(1)},
+    {"Flatten", 1, 1, 1, import_flatten},
+    {"Identity", 1, 1, 1, import_identity},
+    {"Pad", 2, 1, 1, import_pad},
+    {"Pad", 11, 2, 3, import_pad, .shape_inputs = INPUT(1)},
+    {"Pad", 18, 2, 4, import_pad, .shape_inputs = INPUT(1) | INPUT(3)},
+    {"Reshape", 5, 2, 2, import_reshape, .shape_inputs = INPUT(1)},
+    {"Slice", 1, 1, 1, import_slice},
+    {"Slice", 10, 3, 5, import_slice, .shape_inputs = INPUT(1) | INPUT(2) | INPUT(3) | INPUT(4)},
+    {"Split", 2, 1, 2, import_split, .shape_inputs = INPUT(1)},
+    {"Squeeze", 1, 1, 2, import_squeeze, .shape_inputs = INPUT(1)},
+    {"Tile", 6, 2, 2, import_tile, .shape_inputs = INPUT(1)},
+    {"Transpose", 1, 1, 1, import_transpose},
+    {"Unsqueeze", 1, 1, 2, import_unsqueeze, .shape_inputs = INPUT(1)},
+};
+
+DEFINE_FAMILY(SHAPE_OPERATORS, "", OPERATORS);

@@ -1,0 +1,217 @@
+#include "frontend/onnx/scope.h"
+
+#include "aot/ir/ops/source.h"
+#include "frontend/onnx/operator.h"
+
+enum { DEEPEST_SCOPE = 64 };
+
+Binding *scope_find(const OnnxScope *scope, const char *name)
+{
+    Binding *binding = NULL;
+    for (; scope && !binding; scope = scope->outer)
+        binding = map_get(&scope->bindings, name);
+    return binding;
+}
+
+Binding *scope_define(OnnxScope *scope, const char *name)
+{
+    Binding *binding = map_get(&scope->bindings, name);
+    if (!binding) {
+        binding = NEW(scope->g->ctx, Binding);
+        map_put(scope->g->ctx, &scope->bindings, name, binding);
+    }
+    return binding;
+}
+
+static Binding *define_once(OnnxScope *scope, const char *name)
+{
+    if (map_get(&scope->bindings, name))
+        fail(scope->g->ctx, "the tensor '%s' is defined twice", printable(scope->g->ctx, name));
+    return scope_define(scope, name);
+}
+
+static OnnxScope *new_scope(OnnxScope fields)
+{
+    OnnxScope *scope = allocate_copy(fields.g->ctx, &fields, sizeof fields);
+    for (size_t i = 0; i < scope->node_count; i++)
+        for (size_t j = 0; j < scope->nodes[i]->n_outputs; j++)
+            if (*scope->nodes[i]->outputs[j])
+                define_once(scope, scope->nodes[i]->outputs[j])->producer = (int)i + 1;
+    return scope;
+}
+
+OnnxScope *scope_for_graph(Importer *importer, OnnxScope *outer, Graph *g, const Onnx__Graph *graph)
+{
+    OnnxScope *scope = new_scope((OnnxScope){importer,
+                                             g,
+                                             outer,
+                                             outer ? outer->caller : NULL,
+                                             outer ? outer->opsets : importer->model->opsets,
+                                             outer ? outer->opset_count : importer->model->n_opsets,
+                                             graph->nodes,
+                                             graph->n_nodes,
+                                             {0}});
+    for (size_t i = 0; i < graph->n_initializers; i++)
+        define_once(scope, graph->initializers[i]->name)->initializer = graph->initializers[i];
+    for (size_t i = 0; i < graph->n_sparse_initializers; i++) {
+        const Onnx__SparseTensor *sparse = graph->sparse_initializers[i];
+        define_once(scope, sparse->values ? sparse->values->name : "")->sparse_initializer = sparse;
+    }
+    for (size_t i = 0; i < graph->n_inputs; i++)
+        if (scope_define(scope, graph->inputs[i]->name)->producer)
+            define_once(scope, graph->inputs[i]->name);
+    return scope;
+}
+
+OnnxScope *scope_for_function(OnnxNode *caller, const Onnx__Function *function)
+{
+    return new_scope((OnnxScope){caller->scope->importer,
+                                 caller->g,
+                                 NULL,
+                                 caller,
+                                 function->opsets,
+                                 function->n_opsets,
+                                 function->nodes,
+                                 function->n_nodes,
+                                 {0}});
+}
+
+/* An initializer is decoded when it is first read, in the graph that holds it. */
+static void decode(OnnxScope *scope, const char *name, Binding *binding)
+{
+    Importer *importer = scope->importer;
+    Context *ctx = importer->ctx;
+    while (!map_get(&scope->bindings, name))
+        scope = scope->outer;
+    const char *where = ctx->where;
+    ctx->where = format(ctx, "%s: the initializer '%s'", importer->place, printable(ctx, name));
+    binding->value = model_constant(
+        scope->g, binding->initializer
+                      ? decode_tensor(&importer->reader, binding->initializer)
+                      : decode_sparse_tensor(&importer->reader, binding->sparse_initializer));
+    binding->value->name = name;
+    ctx->where = where;
+}
+
+static Binding *find_or_fail(const OnnxScope *scope, const char *name)
+{
+    Binding *binding = scope_find(scope, name);
+    if (!binding)
+        fail(scope->g->ctx, "the tensor '%s' is read, but no node, input or initializer defines it",
+             printable(scope->g->ctx, name));
+    return binding;
+}
+
+Value *scope_value(OnnxScope *scope, const char *name)
+{
+    Binding *binding = find_or_fail(scope, name);
+    if (!binding->value && (binding->initializer || binding->sparse_initializer))
+        decode(scope, name, binding);
+    return binding->value;
+}
+
+/* With those that its bodies read, some of which are the bodies' own. */
+static void add_names_read(Context *ctx, const Onnx__Node *node, StringList *names, Map *inner,
+                           bool is_nested)
+{
+    for (size_t i = 0; i < node->n_inputs; i++)
+        if (*node->inputs[i] && !(is_nested && map_get(inner, node->inputs[i])))
+            PUSH(ctx, *names, node->inputs[i]);
+    for (size_t i = 0; i < node->n_attributes; i++) {
+        const Onnx__Graph *body = node->attributes[i]->graph;
+        for (size_t j = 0; body && j < body->n_nodes; j++)
+            for (size_t k = 0; k < body->nodes[j]->n_outputs; k++)
+                map_put(ctx, inner, body->nodes[j]->outputs[k], body);
+        for (size_t j = 0; body && j < body->n_inputs; j++)
+            map_put(ctx, inner, body->inputs[j]->name, body);
+        for (size_t j = 0; body && j < body->n_nodes; j++)
+            add_names_read(ctx, body->nodes[j], names, inner, true);
+        for (size_t j = 0; body && j < body->n_outputs; j++)
+            if (!map_get(inner, body->outputs[j]->name))
+                PUSH(ctx, *names, body->outputs[j]->name);
+    }
+}
+
+typedef enum Mark { UNSEEN, OPEN, DONE } Mark;
+
+typedef struct Visit {
+    int node;
+    StringList reads;
+} Visit;
+
+/* Depth first, with a stack of its own. Adds the node after all that it reads. */
+static void visit(const OnnxScope *scope, int start, Mark *marks, OnnxNodes *order)
+{
+    Context *ctx = scope->g->ctx;
+    LIST(Visit) stack = {0};
+    for (int next = start; next >= 0 || stack.count;) {
+        if (next >= 0 && marks[next] == OPEN)
+            fail(ctx, "the graph has a cycle through the tensor '%s'",
+                 printable(ctx, scope->nodes[next]->outputs[0]));
+        if (next >= 0 && marks[next] == UNSEEN) {
+            Visit new = {.node = next};
+            add_names_read(ctx, scope->nodes[next], &new.reads, &(Map){0}, false);
+            PUSH(ctx, stack, new);
+            marks[next] = OPEN;
+        }
+        next = -1;
+        Visit *top = stack.count ? &stack.items[stack.count - 1] : NULL;
+        if (top && top->reads.count) {
+            const Binding *read = map_get(&scope->bindings, top->reads.items[--top->reads.count]);
+            next = read ? read->producer - 1 : -1;
+        } else if (top) {
+            marks[top->node] = DONE;
+            PUSH(ctx, *order, scope->nodes[top->node]);
+            stack.count--;
+        }
+    }
+}
+
+/* The file's own order is kept wherever it is a valid one. */
+OnnxNodes scope_needed_nodes(const OnnxScope *scope, const StringList *names)
+{
+    Context *ctx = scope->g->ctx;
+    Mark *needed = NEW_ARRAY(ctx, Mark, scope->node_count);
+    Mark *placed = NEW_ARRAY(ctx, Mark, scope->node_count);
+    OnnxNodes any_order = {0}, order = {0};
+    EACH (const char, name, *names) {
+        const Binding *binding = map_get(&scope->bindings, name);
+        if (binding && binding->producer)
+            visit(scope, binding->producer - 1, needed, &any_order);
+    }
+    for (size_t i = 0; i < scope->node_count; i++)
+        if (needed[i] == DONE)
+            visit(scope, (int)i, placed, &order);
+    return order;
+}
+
+Values scope_import(OnnxScope *scope, const StringList *names)
+{
+    Importer *importer = scope->importer;
+    int depth = importer->depth++;
+    if (depth > DEEPEST_SCOPE)
+        fail(importer->ctx, "functions and bodies nest more than %d deep, which is the limit",
+             DEEPEST_SCOPE);
+    OnnxNodes nodes = scope_needed_nodes(scope, names);
+    EACH (const Onnx__Node, node, nodes)
+        import_node(scope, node);
+    importer->depth = depth;
+    Values values = {0};
+    EACH (const char, name, *names) {
+        Value *value = scope_value(scope, name);
+        if (!value && importer->first_unknown)
+            fail_again(importer->ctx, importer->first_unknown);
+        if (!value)
+            fail(importer->ctx, "the output '%s' has no value", printable(importer->ctx, name));
+        PUSH(importer->ctx, values, value);
+    }
+    return values;
+}
+
+StringList output_names(Context *ctx, const Onnx__Graph *graph)
+{
+    StringList names = {0};
+    for (size_t i = 0; i < graph->n_outputs; i++)
+        PUSH(ctx, names, graph->outputs[i]->name);
+    return names;
+}

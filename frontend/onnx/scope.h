@@ -1,0 +1,65 @@
+/* The names of one ONNX graph or function, and the import of its nodes. */
+#ifndef FRONTEND_ONNX_SCOPE_H
+#define FRONTEND_ONNX_SCOPE_H
+
+#include "frontend/onnx/import.h"
+#include "frontend/onnx/reader.h"
+
+typedef struct Importer {
+    Context *ctx;
+    Reader reader;
+    const Onnx__Model *model;
+    const char *place; /* the file, for messages */
+    Map functions;
+    int node_count;            /* so far, with functions expanded */
+    int depth;                 /* of functions and bodies */
+    const char *first_unknown; /* the first error that --const can cure */
+} Importer;
+
+typedef struct Binding {
+    Value *value;
+    Value *wide;     /* a 16-bit float's value before it was rounded: see WIDENS */
+    bool is_missing; /* its node failed for want of a --const; the import goes on to find more */
+    bool is_omitted; /* an optional input of a function */
+    const Onnx__Tensor *initializer;
+    const Onnx__SparseTensor *sparse_initializer;
+    int producer; /* 1 + the index of the node that makes it, or 0 */
+} Binding;
+
+typedef struct OnnxScope {
+    Importer *importer;
+    Graph *g;
+    struct OnnxScope *outer; /* whose names are visible here */
+    struct OnnxNode *caller; /* the call of the function that this scope is in, if any */
+    Onnx__Opset *const *opsets;
+    size_t opset_count;
+    Onnx__Node *const *nodes;
+    size_t node_count;
+    Map bindings;
+} OnnxScope;
+
+/* A scope for a graph: the model's own if `outer` is NULL. It imports into `g`. */
+OnnxScope *scope_for_graph(Importer *importer, OnnxScope *outer, Graph *g,
+                           const Onnx__Graph *graph);
+OnnxScope *scope_for_function(struct OnnxNode *caller, const Onnx__Function *function);
+/* NULL unless this scope or an outer one has the name. */
+Binding *scope_find(const OnnxScope *scope, const char *name);
+Binding *scope_define(OnnxScope *scope, const char *name);
+/* NULL if the binding is missing or omitted. */
+Value *scope_value(OnnxScope *scope, const char *name);
+
+typedef LIST(const Onnx__Node *) OnnxNodes;
+/* The nodes that the named tensors need, in an order in which they can run. */
+OnnxNodes scope_needed_nodes(const OnnxScope *scope, const StringList *names);
+/* Imports those nodes, and gives the tensors. */
+Values scope_import(OnnxScope *scope, const StringList *names);
+StringList output_names(Context *ctx, const Onnx__Graph *graph);
+
+/* In node.c. */
+void import_node(OnnxScope *scope, const Onnx__Node *proto);
+/* In inputs.c: makes each input of the model a port or a constant, with a static shape. */
+void import_inputs(OnnxScope *scope, const ImportOptions *options);
+/* In support.c: fails with a list of all the operators among these that cannot be imported. */
+void check_support(const OnnxScope *scope, const OnnxNodes *nodes);
+
+#endif

@@ -1,0 +1,172 @@
+/* Finding the row or the function behind a node. */
+#include <inttypes.h>
+
+#include "frontend/onnx/operator.h"
+
+#define FAMILY(name) extern const Family name;
+#include "families.def"
+#undef FAMILY
+
+static const Family *const FAMILIES[] = {
+#define FAMILY(name) &(name),
+#include "families.def"
+};
+
+const Family *family_at(int index)
+{
+    return index < COUNT_OF(FAMILIES) ? FAMILIES[index] : NULL;
+}
+
+int newest_opset(const char *domain)
+{
+    return equal(domain, "")             ? 26
+           : equal(domain, "ai.onnx.ml") ? 5
+                                         : equal(domain, "com.microsoft");
+}
+
+static const char *plain_domain(const char *domain)
+{
+    return equal(domain, "ai.onnx") ? "" : domain;
+}
+
+const char *node_domain(const Onnx__Node *node)
+{
+    return plain_domain(node->domain);
+}
+
+int64_t declared_opset(const OnnxScope *scope, const Onnx__Node *node)
+{
+    int64_t version = 0;
+    for (size_t i = 0; i < scope->opset_count; i++)
+        if (equal(plain_domain(scope->opsets[i]->domain), node_domain(node)))
+            version = scope->opsets[i]->version;
+    return version;
+}
+
+const Operator *find_operator(const Onnx__Node *node, int64_t opset)
+{
+    const Operator *best = NULL;
+    for (int i = 0; i < COUNT_OF(FAMILIES); i++) {
+        for (int j = 0; j < FAMILIES[i]->count && equal(FAMILIES[i]->domain, node_domain(node));
+             j++) {
+            const Operator *row = &FAMILIES[i]->operators[j];
+            if (equal(row->name, node->op_type) && row->since <= opset &&
+                (!best || row->since > best->since))
+                best = row;
+        }
+    }
+    return best;
+}
+
+static const char *function_key(Context *ctx, const char *domain, const char *name,
+                                const char *overload)
+{
+    return format(ctx, "%s\n%s\n%s", plain_domain(domain), name, overload);
+}
+
+const Onnx__Function *find_function(Importer *importer, const Onnx__Node *node)
+{
+    Context *ctx = importer->ctx;
+    if (importer->model->n_functions == 0)
+        return NULL;
+    for (size_t i = importer->functions.count ? SIZE_MAX : 0; i < importer->model->n_functions;
+         i++) {
+        const Onnx__Function *f = importer->model->functions[i];
+        map_put(ctx, &importer->functions, function_key(ctx, f->domain, f->name, f->overload), f);
+    }
+    return map_get(&importer->functions,
+                   function_key(ctx, node->domain, node->op_type, node->overload));
+}
+
+typedef struct Finding {
+    const char *name, *reason;
+    const Onnx__Node *first;
+    int count;
+} Finding;
+
+typedef struct Survey {
+    Context *ctx;
+    LIST(Finding *) findings;
+    Map by_name;
+    LIST(const Onnx__Function *) functions; /* called, and yet to be surveyed */
+    Map called;
+} Survey;
+
+/* NULL if the node can be imported. */
+static const char *obstacle(const OnnxScope *scope, const Onnx__Node *node)
+{
+    Context *ctx = scope->g->ctx;
+    int64_t opset = declared_opset(scope, node);
+    const Operator *row = find_operator(node, opset), *newest = find_operator(node, INT64_MAX);
+    if (!newest)
+        return "aotc does not have this operator";
+    if (newest->refusal)
+        return newest->refusal;
+    if (opset <= 0)
+        return "the model declares no opset for its domain, and may be truncated";
+    if (opset > newest_opset(node_domain(node)))
+        return format(ctx,
+                      "opset %" PRId64 " is newer than this aotc; export with opset %d or below",
+                      opset, newest_opset(node_domain(node)));
+    if (!row)
+        return format(ctx,
+                      "aotc does not have it in opset %" PRId64 "; export with opset %d or above",
+                      opset, newest->since);
+    return row->refusal;
+}
+
+static void record(Survey *survey, const Onnx__Node *node, const char *reason)
+{
+    const char *domain = node_domain(node);
+    const char *name = format(survey->ctx, "%s%s%s", domain, *domain ? "." : "", node->op_type);
+    Finding *finding = map_get(&survey->by_name, name);
+    if (!finding) {
+        finding = allocate_copy(survey->ctx, &(Finding){name, reason, node, 0}, sizeof(Finding));
+        map_put(survey->ctx, &survey->by_name, name, finding);
+        PUSH(survey->ctx, survey->findings, finding);
+    }
+    finding->count++;
+}
+
+static void survey_node(Survey *survey, const OnnxScope *scope, const Onnx__Node *node)
+{
+    const Onnx__Function *function = find_function(scope->importer, node);
+    const char *key = function ? format(survey->ctx, "%p", (const void *)function) : NULL;
+    if (function && !map_get(&survey->called, key)) {
+        map_put(survey->ctx, &survey->called, key, function);
+        PUSH(survey->ctx, survey->functions, function);
+    }
+    if (!function && obstacle(scope, node))
+        record(survey, node, obstacle(scope, node));
+    for (size_t i = 0; i < node->n_attributes; i++)
+        for (size_t j = 0; node->attributes[i]->graph && j < node->attributes[i]->graph->n_nodes;
+             j++)
+            survey_node(survey, scope, node->attributes[i]->graph->nodes[j]);
+}
+
+void check_support(const OnnxScope *scope, const OnnxNodes *nodes)
+{
+    Context *ctx = scope->g->ctx;
+    Survey survey = {.ctx = ctx};
+    EACH (const Onnx__Node, node, *nodes)
+        survey_node(&survey, scope, node);
+    EACH (const Onnx__Function, function, survey.functions) {
+        OnnxScope inner = {scope->importer, scope->g, .opsets = function->opsets,
+                           .opset_count = function->n_opsets};
+        for (size_t i = 0; i < function->n_nodes; i++)
+            survey_node(&survey, &inner, function->nodes[i]);
+    }
+    Text list = {.ctx = ctx};
+    EACH (const Finding, finding, survey.findings) {
+        const Onnx__Node *node = finding->first;
+        const char *first = *node->name || !node->n_outputs ? node->name : node->outputs[0];
+        text_printf(&list, "  %s (%s'%s'): %s\n", printable(ctx, finding->name),
+                    finding->count > 1 ? format(ctx, "%d nodes, first ", finding->count) : "at ",
+                    printable(ctx, first), finding->reason);
+    }
+    if (survey.findings.count)
+        fail(ctx,
+             "%d unsupported operator%s:\n%sTo compile only what comes before, name a tensor with "
+             "--output",
+             survey.findings.count, survey.findings.count > 1 ? "s" : "", text_string(&list));
+}

@@ -1,0 +1,168 @@
+/* The three ways in which ONNX stores a tensor's elements, brought to one. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "aot/base/parse.h"
+#include "aot/base/text.h"
+#include "frontend/onnx/reader.h"
+
+DType dtype_from_onnx(Context *ctx, int64_t data_type)
+{
+    enum { STRING = 8, COMPLEX64 = 14, COMPLEX128 = 15 };
+    static const DType DTYPES[] = {
+        [1] = DT_F32,         [2] = DT_U8,        [3] = DT_I8,          [4] = DT_U16,
+        [5] = DT_I16,         [6] = DT_I32,       [7] = DT_I64,         [9] = DT_BOOL,
+        [10] = DT_F16,        [11] = DT_F64,      [12] = DT_U32,        [13] = DT_U64,
+        [16] = DT_BF16,       [17] = DT_F8E4M3FN, [18] = DT_F8E4M3FNUZ, [19] = DT_F8E5M2,
+        [20] = DT_F8E5M2FNUZ, [21] = DT_U4,       [22] = DT_I4,         [23] = DT_F4E2M1,
+        [24] = DT_F8E8M0,     [25] = DT_U2,       [26] = DT_I2,
+    };
+    if (data_type == STRING)
+        fail(ctx, "strings have no fixed size, so aotc does not take them. Handle the text in your "
+                  "program: export the model without it, or cut it off with --output");
+    if (data_type == COMPLEX64 || data_type == COMPLEX128)
+        fail(ctx, "aotc does not take complex numbers; export them as a last axis of extent 2");
+    if (data_type < 0 || data_type >= COUNT_OF(DTYPES) || DTYPES[data_type] == DT_NONE)
+        fail(ctx, "element type %" PRId64 " is not one that this aotc knows", data_type);
+    return DTYPES[data_type];
+}
+
+Dims dims_from_onnx(Context *ctx, const int64_t *dims, size_t count)
+{
+    Dims result = {0};
+    for (size_t i = 0; i < count; i++)
+        result = dims_append(ctx, result, dims[i]);
+    return result;
+}
+
+static const char *external_entry(const Onnx__Tensor *proto, const char *key)
+{
+    for (size_t i = 0; i < proto->n_external_data; i++)
+        if (equal(proto->external_data[i]->key, key))
+            return proto->external_data[i]->value;
+    return NULL;
+}
+
+static bool lies_in(Context *ctx, const char *file, const char *folder)
+{
+    return folder &&
+           starts_with(file, format(ctx, "%s%s", folder, ends_with(folder, "/") ? "" : "/"));
+}
+
+/* A model must not be able to name any file on the machine. In a download cache, both the model
+ * and its data are links into one other folder, so the model's real folder counts too. */
+static Bytes side_file(Reader *reader, const char *location)
+{
+    Context *ctx = reader->ctx;
+    const Bytes *known = map_get(&reader->side_files, location);
+    if (known)
+        return *known;
+    const char *folder = path_folder(ctx, reader->path);
+    const char *path = format(ctx, "%s/%s", folder, location), *real = path_resolve(ctx, path);
+    bool climbs = *location == '/' || strstr(format(ctx, "/%s/", location), "/../");
+    if (!real && !climbs)
+        fail(ctx, "its data is in '%s', which is missing; keep that file beside the model",
+             printable(ctx, path));
+    if (climbs || (!lies_in(ctx, real, path_resolve(ctx, folder)) &&
+                   !lies_in(ctx, real, path_folder(ctx, path_resolve(ctx, reader->path)))))
+        fail(ctx, "its data is in '%s', outside the model's folder; save the two together",
+             printable(ctx, location));
+    Bytes bytes = file_read(ctx, path);
+    map_put(ctx, &reader->side_files, location, allocate_copy(ctx, &bytes, sizeof bytes));
+    PUSH(ctx, reader->files_read, path);
+    return bytes;
+}
+
+static Bytes external_bytes(Reader *reader, const Onnx__Tensor *proto, int64_t needed)
+{
+    const char *location = external_entry(proto, "location");
+    const char *offset_text = external_entry(proto, "offset");
+    const char *length_text = external_entry(proto, "length");
+    int64_t offset = 0, length = needed;
+    if (!location || (offset_text && !parse_int64(offset_text, &offset)) || offset < 0 ||
+        (length_text && !parse_int64(length_text, &length)) || length < 0)
+        fail(reader->ctx, "the place of its external data is missing or malformed");
+    Bytes file = side_file(reader, location);
+    if ((uint64_t)offset > file.size || (uint64_t)length > file.size - (uint64_t)offset)
+        fail(reader->ctx,
+             "its data lies past the end of '%s', which is truncated or another model's",
+             printable(reader->ctx, location));
+    return (Bytes){file.data + offset, (size_t)length};
+}
+
+/* Narrow elements come one to an integer, or one packed byte to an integer. */
+static Bytes narrowed(Context *ctx, const void *items, size_t count, size_t item_size, DType dtype)
+{
+    size_t size = (size_t)dtype_storage_bytes(dtype);
+    uint8_t *data = allocate(ctx, count * size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(data + i * size, (const uint8_t *)items + i * item_size, size);
+    return (Bytes){data, count * size};
+}
+
+static Bytes typed_bytes(Context *ctx, const Onnx__Tensor *proto, DType dtype)
+{
+    switch (dtype) {
+    case DT_F32: return (Bytes){(const uint8_t *)proto->float_data, 4 * proto->n_float_data};
+    case DT_F64: return (Bytes){(const uint8_t *)proto->double_data, 8 * proto->n_double_data};
+    case DT_I64: return (Bytes){(const uint8_t *)proto->int64_data, 8 * proto->n_int64_data};
+    case DT_U32:
+    case DT_U64: return narrowed(ctx, proto->uint64_data, proto->n_uint64_data, 8, dtype);
+    default: return narrowed(ctx, proto->int32_data, proto->n_int32_data, 4, dtype);
+    }
+}
+
+Tensor decode_tensor(Reader *reader, const Onnx__Tensor *proto)
+{
+    enum { LOCATION_EXTERNAL = 1 };
+    Context *ctx = reader->ctx;
+    Tensor tensor = {dtype_from_onnx(ctx, proto->data_type),
+                     dims_from_onnx(ctx, proto->dims, proto->n_dims), NULL};
+    dims_check_shape(ctx, tensor.shape);
+    if (proto->has_segment)
+        fail(ctx, "its data is split into segments, which aotc does not read");
+    int64_t needed = dtype_bytes(tensor.dtype, dims_product(tensor.shape));
+    Bytes bytes = proto->data_location == LOCATION_EXTERNAL ? external_bytes(reader, proto, needed)
+                  : proto->raw_data.len ? (Bytes){proto->raw_data.data, proto->raw_data.len}
+                                        : typed_bytes(ctx, proto, tensor.dtype);
+    if (bytes.size != (uint64_t)needed)
+        fail(ctx, "it has %zu bytes of data, but %s%s needs %" PRId64, bytes.size,
+             dtype_name(tensor.dtype), dims_text(ctx, tensor.shape), needed);
+    tensor.data = bytes.data;
+    return tensor;
+}
+
+/* Each value's place is one offset, or one index for each axis. */
+static int64_t sparse_offset(Context *ctx, const Tensor *indices, int64_t entry, Dims shape)
+{
+    Dims extents = indices->shape.rank == 1 ? DIMS(dims_product(shape)) : shape;
+    int64_t offset = 0;
+    for (int i = 0; i < extents.rank; i++) {
+        int64_t index = scalar_load(indices->dtype, indices->data, entry * extents.rank + i).i;
+        if (index < 0 || index >= extents.at[i])
+            fail(ctx, "a sparse index lies outside the shape %s", dims_text(ctx, shape));
+        offset = offset * extents.at[i] + index;
+    }
+    return offset;
+}
+
+Tensor decode_sparse_tensor(Reader *reader, const Onnx__SparseTensor *proto)
+{
+    Context *ctx = reader->ctx;
+    if (!proto->values || !proto->indices)
+        fail(ctx, "a sparse tensor lacks its values or its indices");
+    Tensor values = decode_tensor(reader, proto->values);
+    Tensor indices = decode_tensor(reader, proto->indices);
+    Dims shape = dims_from_onnx(ctx, proto->dims, proto->n_dims);
+    dims_check_shape(ctx, shape);
+    int64_t count = dims_product(values.shape);
+    if (!dtype_is(indices.dtype, KIND_INTEGER) ||
+        !(dims_equal(indices.shape, DIMS(count)) ||
+          dims_equal(indices.shape, DIMS(count, shape.rank))))
+        fail(ctx, "a sparse tensor's indices do not match its %" PRId64 " values", count);
+    void *data = allocate(ctx, (size_t)dtype_bytes(values.dtype, dims_product(shape)));
+    for (int64_t i = 0; i < count; i++)
+        scalar_store(values.dtype, data, sparse_offset(ctx, &indices, i, shape),
+                     scalar_load(values.dtype, values.data, i));
+    return (Tensor){values.dtype, shape, data};
+}
