@@ -1,0 +1,110 @@
+cmake_minimum_required(VERSION 3.18)
+project(aotc VERSION 0.1.0 LANGUAGES C DESCRIPTION "An ahead-of-time compiler from ONNX to C")
+
+set(IS_TOP_LEVEL OFF)
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    set(IS_TOP_LEVEL ON)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+    endif()
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PROTOBUF_C IMPORTED_TARGET libprotobuf-c)
+pkg_check_modules(CJSON IMPORTED_TARGET libcjson)
+pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
+find_program(PROTOC NAMES protoc-c protoc)
+if(NOT PROTOBUF_C_FOUND OR NOT CJSON_FOUND OR NOT PROTOC)
+    message(FATAL_ERROR "aotc needs protobuf-c, its compiler and cJSON. On Debian or Ubuntu:\n"
+                        "  apt-get install libprotobuf-c-dev protobuf-c-compiler libcjson-dev")
+endif()
+
+set(CAN_TEST OFF)
+if(CHECK_FOUND AND IS_TOP_LEVEL)
+    set(CAN_TEST ON)
+endif()
+option(AOTC_TESTS "Build the unit tests" ${CAN_TEST})
+option(AOTC_WERROR "Treat warnings as errors" OFF)
+option(AOTC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+# Folding must give the same bits from every build: no fused multiply-add, and no x87.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                    -ffp-contract=off)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64")
+    add_compile_options(-msse2 -mfpmath=sse)
+endif()
+if(AOTC_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(AOTC_SANITIZE)
+    add_compile_options(-O1 -g -fsanitize=address,undefined,float-cast-overflow
+                        -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+    add_compile_definitions(AOTC_SANITIZE)
+endif()
+
+set(GENERATED "${PROJECT_BINARY_DIR}/generated")
+file(MAKE_DIRECTORY "${GENERATED}")
+
+add_custom_command(
+    OUTPUT "${GENERATED}/onnx.pb-c.c" "${GENERATED}/onnx.pb-c.h"
+    COMMAND "${PROTOC}" "--c_out=${GENERATED}" onnx.proto
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/frontend/onnx"
+    DEPENDS frontend/onnx/onnx.proto
+    VERBATIM)
+
+# Each file of ONNX operators defines a table, and the importer gets the list of them.
+file(GLOB FAMILY_SOURCES CONFIGURE_DEPENDS frontend/onnx/operators/*.c)
+set(FAMILIES "")
+foreach(source IN LISTS FAMILY_SOURCES)
+    file(STRINGS "${source}" definitions REGEX "^DEFINE_FAMILY")
+    string(REGEX MATCHALL "FAMILY\\([A-Z0-9_]+" names "${definitions}")
+    foreach(name IN LISTS names)
+        string(APPEND FAMILIES "${name})\n")
+    endforeach()
+endforeach()
+file(CONFIGURE OUTPUT "${GENERATED}/families.def" CONTENT "${FAMILIES}")
+
+# Pieces appear in generated files in this order; the headers not named here follow by path.
+set(RUNTIME
+    runtime_crt/kernel.h
+    runtime_crt/bits.h
+    runtime_crt/packed.h
+    runtime_crt/small_floats.h
+    runtime_crt/maths.h
+    runtime_crt/vector.h
+    runtime_crt/tiles.h
+)
+list(TRANSFORM RUNTIME PREPEND "${PROJECT_SOURCE_DIR}/")
+file(GLOB MORE_RUNTIME CONFIGURE_DEPENDS runtime_crt/*.h targets/*/*.h)
+list(APPEND RUNTIME ${MORE_RUNTIME})
+list(REMOVE_DUPLICATES RUNTIME)
+add_custom_command(
+    OUTPUT "${GENERATED}/runtime_text.c"
+    COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${RUNTIME}" -DSYMBOL=RUNTIME_TEXT
+            "-DOUTPUT=${GENERATED}/runtime_text.c" -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS ${RUNTIME} cmake/embed.cmake
+    VERBATIM)
+
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS aot/*.c emit/*.c frontend/*.c)
+file(GLOB TARGET_SOURCES CONFIGURE_DEPENDS targets/*.c targets/*/*.c)
+list(FILTER SOURCES EXCLUDE REGEX "/aot/cli/main\\.c$")
+add_library(aotc_compiler STATIC ${SOURCES} ${TARGET_SOURCES} "${GENERATED}/onnx.pb-c.c"
+            "${GENERATED}/runtime_text.c")
+target_include_directories(aotc_compiler PUBLIC "${PROJECT_SOURCE_DIR}")
+target_include_directories(aotc_compiler SYSTEM PUBLIC "${GENERATED}")
+target_compile_definitions(aotc_compiler PUBLIC _XOPEN_SOURCE=700
+                           "AOTC_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(aotc_compiler PUBLIC PkgConfig::PROTOBUF_C PkgConfig::CJSON m)
+
+add_executable(aotc aot/cli/main.c)
+target_link_libraries(aotc PRIVATE aotc_compiler)
+
+if(AOTC_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

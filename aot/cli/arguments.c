@@ -1,0 +1,231 @@
+/* The flags: one table gives their parsing and their help. */
+#include <string.h>
+
+#include "aot/base/files.h"
+#include "aot/base/identifier.h"
+#include "aot/base/parse.h"
+#include "aot/base/suggest.h"
+#include "aot/cli/cli.h"
+#include "aot/passes/passes.h"
+
+typedef struct Flag {
+    const char *name;
+    const char *value; /* as the help shows it; NULL for none, and "[=...]" for an optional one */
+    int commands;
+    bool shapes_output;
+    void (*apply)(Arguments *a, const char *value);
+    const char *help;
+} Flag;
+
+static int choose(Arguments *a, const char *value, const StringList *choices)
+{
+    Text all = {.ctx = a->ctx};
+    for (int i = 0; i < choices->count; i++) {
+        if (equal(value, choices->items[i]))
+            return i;
+        text_join(&all, ", ", choices->items[i]);
+    }
+    fail(a->ctx, "'%s' is not one of %s%s", printable(a->ctx, value), text_string(&all),
+         suggestion(a->ctx, value, choices));
+}
+
+#define CHOOSE(a, value, ...)                                                                      \
+    choose(a, value,                                                                               \
+           &(StringList){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})), \
+                         0})
+
+static void add_assignment(Arguments *a, StringList *list, const char *value)
+{
+    if (!strchr(value, '='))
+        fail(a->ctx, "'%s' needs a name, '=' and a value", printable(a->ctx, value));
+    PUSH(a->ctx, *list, value);
+}
+
+static void set_output(Arguments *a, const char *value)
+{
+    if (!ends_with(value, ".c") || equal(path_file_name(value), ".c"))
+        fail(a->ctx, "the output must be a file that ends in .c, such as model.c");
+    a->output = value;
+}
+
+static void set_name(Arguments *a, const char *value)
+{
+    if (!is_identifier(value))
+        fail(a->ctx, "'%s' must be a letter, then letters, digits or '_'",
+             printable(a->ctx, value));
+    a->options.name = value;
+}
+
+static void add_shape(Arguments *a, const char *value)
+{
+    add_assignment(a, &a->import.shapes, value);
+}
+
+static void add_dim(Arguments *a, const char *value)
+{
+    add_assignment(a, &a->import.dims, value);
+}
+
+static void add_constant(Arguments *a, const char *value)
+{
+    add_assignment(a, &a->import.constants, value);
+}
+
+static void add_output(Arguments *a, const char *value)
+{
+    PUSH(a->ctx, a->import.outputs, value);
+}
+
+static void add_rename(Arguments *a, const char *value)
+{
+    add_assignment(a, &a->options.renames, value);
+}
+
+static void set_target(Arguments *a, const char *value)
+{
+    StringList names = {0};
+    for (int i = 0; target_at(i); i++)
+        PUSH(a->ctx, names, target_at(i)->name);
+    a->options.target = target_at(choose(a, value, &names));
+}
+
+static void set_io(Arguments *a, const char *value)
+{
+    a->options.io = (IoMode)CHOOSE(a, value, "pointers", "workspace");
+}
+
+static void set_weights(Arguments *a, const char *value)
+{
+    a->options.weights = (WeightsMode)CHOOSE(a, value, "inline", "separate");
+}
+
+static void set_ram_limit(Arguments *a, const char *value)
+{
+    if (!parse_int64(value, &a->options.ram_limit) || a->options.ram_limit < 1)
+        fail(a->ctx, "'%s' must be a number of bytes, such as 65536", printable(a->ctx, value));
+}
+
+static void set_manifest(Arguments *a, const char *value)
+{
+    a->manifest = value;
+}
+
+static void set_dump(Arguments *a, const char *value)
+{
+    StringList names = {0};
+    for (int i = 0; pass_name(i); i++)
+        PUSH(a->ctx, names, pass_name(i));
+    a->options.dump = stdout;
+    a->options.dump_pass = value ? pass_name(choose(a, value, &names)) : NULL;
+}
+
+#define SWITCH(function, member)                          \
+    static void function(Arguments *a, const char *value) \
+    {                                                     \
+        (void)value;                                      \
+        a->member = true;                                 \
+    }
+SWITCH(set_quantized_io, options.quantized_io)
+SWITCH(set_keep_channels, options.keep_channels)
+SWITCH(set_json, wants_json)
+SWITCH(set_help, wants_help)
+SWITCH(set_version, wants_version)
+
+/* clang-format off */
+static const Flag FLAGS[] = {
+    {"-o", "PATH.c", COMMAND_COMPILE, false, set_output, "write PATH.c and PATH.h"},
+    {"--name", "NAME", MODEL_COMMANDS, true, set_name, "prefix of public symbols (default: the output's stem)"},
+    {"--shape", "INPUT=1,3,96,96", MODEL_COMMANDS, true, add_shape, "fix an input's shape"},
+    {"--dim", "SYMBOL=4", MODEL_COMMANDS, true, add_dim, "fix a symbolic dimension"},
+    {"--const", "INPUT=VALUE", MODEL_COMMANDS, true, add_constant, "make an input constant: numbers, or a .npy or .pb file"},
+    {"--output", "TENSOR", MODEL_COMMANDS, true, add_output, "take this tensor as an output, and drop the rest"},
+    {"--rename", "PORT=NAME", MODEL_COMMANDS, true, add_rename, "give a port its C name"},
+    {"--target", "NAME", MODEL_COMMANDS, true, set_target, "the processor: see 'aotc targets'"},
+    {"--io", "pointers|workspace", MODEL_COMMANDS, true, set_io, "where inputs and outputs live"},
+    {"--weights", "inline|separate", MODEL_COMMANDS, true, set_weights, "in PATH.c, or in PATH_weights.c"},
+    {"--quantized-io", NULL, MODEL_COMMANDS, true, set_quantized_io, "give a quantized model integer ports"},
+    {"--keep-channels", NULL, MODEL_COMMANDS, true, set_keep_channels, "no optimisation that looks at trained values"},
+    {"--ram-limit", "BYTES", MODEL_COMMANDS, true, set_ram_limit, "the fastest plan whose workspace fits"},
+    {"--manifest", "FILE.json", COMMAND_COMPILE, false, set_manifest, "also write the ports, sizes and kernels as JSON"},
+    {"--dump-ir", "[=PASS]", MODEL_COMMANDS, false, set_dump, "print the graph after each pass, or after one"},
+    {"--json", NULL, JSON_COMMANDS, false, set_json, "print JSON"},
+    {"--help", NULL, ALL_COMMANDS, false, set_help, "print this help"},
+    {"--version", NULL, ALL_COMMANDS, false, set_version, "print the version"},
+};
+/* clang-format on */
+
+static bool needs_value(const Flag *flag)
+{
+    return flag->value && *flag->value != '[';
+}
+
+void print_flags(int command)
+{
+    enum { HELP_COLUMN = 32 };
+    for (int i = 0; i < COUNT_OF(FLAGS); i++) {
+        const Flag *flag = &FLAGS[i];
+        if (!(flag->commands & command))
+            continue;
+        int width = printf("  %s%s%s", flag->name, needs_value(flag) ? " " : "",
+                           flag->value ? flag->value : "");
+        printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", flag->help);
+    }
+}
+
+static const Flag *find_flag(Arguments *a, const char *name)
+{
+    StringList names = {0};
+    for (int i = 0; i < COUNT_OF(FLAGS); i++) {
+        if (equal(name, FLAGS[i].name) && !(FLAGS[i].commands & a->command))
+            fail(a->ctx, "this command does not take %s", name);
+        if (equal(name, FLAGS[i].name))
+            return &FLAGS[i];
+        PUSH(a->ctx, names, FLAGS[i].name);
+    }
+    fail(a->ctx, "unknown option '%s'%s", printable(a->ctx, name),
+         suggestion(a->ctx, name, &names));
+}
+
+/* The summary names a file without its folder, so that it reads the same on every machine. */
+static void record(Arguments *a, const Flag *flag, const char *value)
+{
+    text_join(&a->shaping_flags, " ", flag->name);
+    for (const char *c = value; flag->apply == add_constant && (c = strchr(c, '=')); c++) {
+        if (file_exists(c + 1)) {
+            value = format(a->ctx, "%.*s=%s", (int)(c - value), value, path_file_name(c + 1));
+            break;
+        }
+    }
+    if (value)
+        text_join(&a->shaping_flags, " ", shell_word(a->ctx, value));
+}
+
+void parse_arguments(Arguments *a, int count, char **words)
+{
+    Context *ctx = a->ctx;
+    a->options.target = target_at(0);
+    a->shaping_flags.ctx = ctx;
+    bool are_flags_over = false;
+    for (int i = 0; i < count; i++) {
+        const char *word = equal(words[i], "-h") ? "--help" : words[i];
+        if (are_flags_over || *word != '-') {
+            PUSH(ctx, a->paths, words[i]);
+            continue;
+        }
+        are_flags_over = equal(word, "--");
+        if (are_flags_over)
+            continue;
+        const char *value = strchr(word, '=');
+        const Flag *flag = find_flag(a, string_from_bytes(ctx, word, strcspn(word, "=")));
+        ctx->where = flag->name;
+        if (value && !flag->value)
+            fail(ctx, "it takes no value");
+        if (!value && needs_value(flag) && i + 1 == count)
+            fail(ctx, "it needs a value: %s %s", flag->name, flag->value);
+        value = value ? value + 1 : needs_value(flag) ? words[++i] : NULL;
+        flag->apply(a, value);
+        if (flag->shapes_output)
+            record(a, flag, value);
+        ctx->where = NULL;
+    }
+}

@@ -1,0 +1,47 @@
+/* The command line. Each command has a file, and a row in main.c. */
+#ifndef AOT_CLI_CLI_H
+#define AOT_CLI_CLI_H
+
+#include "aot/passes/options.h"
+#include "emit/emit.h"
+#include "frontend/onnx/import.h"
+
+enum { EXIT_DONE = 0, EXIT_REFUSED = 1, EXIT_USAGE = 2 };
+
+/* Bits, so that a flag can list the commands that take it. */
+enum {
+    COMMAND_COMPILE = 1,
+    COMMAND_TARGETS = 2,
+    MODEL_COMMANDS = COMMAND_COMPILE,
+    JSON_COMMANDS = COMMAND_TARGETS,
+    ALL_COMMANDS = ~0,
+};
+
+typedef struct Arguments {
+    Context *ctx;
+    int command;
+    StringList paths;
+    const char *output, *manifest;
+    ImportOptions import;
+    Options options;
+    Text shaping_flags; /* those that change the generated code, for its summary */
+    bool wants_json, wants_help, wants_version;
+} Arguments;
+
+/* In arguments.c. A failure in it is wrong usage. */
+void parse_arguments(Arguments *arguments, int count, char **words);
+void print_flags(int command);
+
+/* In compile.c: all that comes before printing. */
+typedef struct Compilation {
+    ImportedModel model;
+    Emitter emitter;
+} Compilation;
+
+Compilation *compile_model(const Arguments *arguments, const char *path);
+
+/* Each returns the exit status. */
+int run_compile(const Arguments *arguments);
+int run_targets(const Arguments *arguments);
+
+#endif

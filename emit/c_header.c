@@ -1,0 +1,54 @@
+/* The header: the interface, and the facts about each port. */
+#include <inttypes.h>
+
+#include "emit/emit.h"
+
+static void write_port_macros(const Emitter *e, Writer *w, const Buffer *port)
+{
+    const char *stem =
+        format(e->ctx, "%s_%s_%s", e->prefix, port->role == BUFFER_INPUT ? "INPUT" : "OUTPUT",
+               string_upper(e->ctx, port->name));
+    write_line(w, "#define %s_COUNT %" PRId64, stem, dims_product(port->shape));
+    write_line(w, "#define %s_BYTES %" PRId64, stem, buffer_bytes(port));
+    write_line(w, "#define %s_RANK %d", stem, port->shape.rank);
+    for (int i = 0; i < port->shape.rank; i++)
+        write_line(w, "#define %s_DIM%d %" PRId64, stem, i, port->shape.at[i]);
+    write_blank(w);
+}
+
+static void write_accessor(const Emitter *e, Writer *w, const Buffer *port)
+{
+    const char *type = dtype_storage_type(port->dtype);
+    write_line(w, "static inline %s *%s_%s_%s(%s_workspace *workspace)", type, e->name,
+               port->role == BUFFER_INPUT ? "input" : "output", port->name, e->name);
+    write_open(w, "");
+    write_line(w, "return (%s *)(void *)(workspace->bytes + %" PRId64 ");", type, port->offset);
+    write_close(w, "");
+    write_blank(w);
+}
+
+static void write_ports(const Emitter *e, Writer *w, const Buffers *ports)
+{
+    EACH (const Buffer, port, *ports) {
+        if (!port->port->is_extent)
+            write_port_macros(e, w, port);
+        if (port->is_in_workspace)
+            write_accessor(e, w, port);
+    }
+}
+
+const char *emit_header(const Emitter *e)
+{
+    Writer *w = writer_new(e->ctx);
+    write_summary(e, w);
+    text_printf(&w->text,
+                "#ifndef %s\n#define %s\n\n#include <stddef.h>\n#include <stdint.h>\n\n"
+                "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n",
+                header_guard(e), header_guard(e));
+    write_interface(e, w);
+    write_blank(w);
+    write_ports(e, w, &e->program->inputs);
+    write_ports(e, w, &e->program->outputs);
+    text_add(&w->text, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+    return text_string(&w->text);
+}

@@ -1,0 +1,156 @@
+/* The run function: a map of the workspace, then the model's table of contents. */
+#include <inttypes.h>
+
+#include "emit/c_function.h"
+#include "emit/emit.h"
+
+static const char *reference(const Emitter *e, const Buffer *buffer)
+{
+    return buffer->role == BUFFER_WEIGHT ? format(e->ctx, "weights->%s", buffer->name)
+                                         : buffer->name;
+}
+
+static void write_call(const Emitter *e, Writer *w, const Kernel *kernel, const Map *functions)
+{
+    Text arguments = {.ctx = e->ctx};
+    EACH (const Argument, argument, kernel->arguments)
+        if (!argument->parameter->merged_into)
+            text_join(&arguments, ", ", reference(e, argument->buffer));
+    write_line(w, "%s(\"%s\", %s(%s));", kernel->function->can_fail ? "TRY" : "RUN", kernel->name,
+               (const char *)map_get(functions, kernel->name), text_string(&arguments));
+}
+
+static void write_copy(const Emitter *e, Writer *w, const Step *step)
+{
+    const char *to = reference(e, step->to);
+    if (step->counter)
+        to = format(e->ctx, "&%s[*%s * %" PRId64 "]", to, step->counter->name,
+                    dims_product(step->from->shape));
+    write_line(w, "memcpy(%s, %s, %" PRId64 " * sizeof *%s);", to, reference(e, step->from),
+               buffer_bytes(step->from) / dtype_storage_bytes(step->from->dtype), step->to->name);
+}
+
+static const char *loop_head(const Emitter *e, const Step *step)
+{
+    const char *counter = step->counter->name;
+    const char *limit = step->limit ? format(e->ctx, "*%s", reference(e, step->limit))
+                                    : format(e->ctx, "%" PRId64, step->trips < 0 ? 0 : step->trips);
+    return format(e->ctx, "for (*%s = 0; *%s < %s%s%s; ++*%s)", counter, counter, limit,
+                  step->condition ? " && *" : "",
+                  step->condition ? reference(e, step->condition) : "", counter);
+}
+
+static void write_steps(const Emitter *e, Writer *w, const Steps *steps, const Map *functions)
+{
+    EACH (const Step, step, *steps) {
+        if (step->kind == STEP_CALL) {
+            write_call(e, w, step->kernel, functions);
+        } else if (step->kind == STEP_COPY) {
+            write_copy(e, w, step);
+        } else {
+            write_open(w, step->kind == STEP_LOOP
+                              ? loop_head(e, step)
+                              : format(e->ctx, "if (*%s)", reference(e, step->condition)));
+            write_steps(e, w, &step->body, functions);
+            if (step->otherwise.count) {
+                write_close(w, " else {");
+                w->depth++;
+                write_steps(e, w, &step->otherwise, functions);
+            }
+            write_close(w, "");
+        }
+    }
+}
+
+static void write_hooks(const Emitter *e, Writer *w)
+{
+    const char *p = e->prefix;
+    bool can_fail = false;
+    EACH (const Kernel, kernel, e->program->kernels)
+        can_fail = can_fail || kernel->function->can_fail;
+    write_comment(w, "Define these two to profile. Each gets the layer's name as a string.");
+    for (int i = 0; i < 2; i++)
+        text_printf(&w->text, "#ifndef %s_KERNEL_%s\n#define %s_KERNEL_%s(name)\n#endif\n", p,
+                    i ? "END" : "BEGIN", p, i ? "END" : "BEGIN");
+    text_printf(&w->text,
+                "#define RUN(name, call) \\\n"
+                "    do { %s_KERNEL_BEGIN(name); call; %s_KERNEL_END(name); } while (0)\n",
+                p, p);
+    if (can_fail)
+        text_add(&w->text, "#define TRY(name, call) \\\n"
+                           "    do { int status; RUN(name, status = call); if (status) return "
+                           "status; } while (0)\n");
+    write_blank(w);
+}
+
+static void list_uses(Context *ctx, const Steps *steps, Map *used)
+{
+    EACH (const Step, step, *steps) {
+        const Buffer *buffers[] = {step->from, step->to, step->condition, step->counter,
+                                   step->limit};
+        for (int i = 0; i < COUNT_OF(buffers); i++)
+            if (buffers[i])
+                map_put(ctx, used, buffers[i]->role == BUFFER_WEIGHT ? "weights" : buffers[i]->name,
+                        step);
+        for (int i = 0; step->kernel && i < step->kernel->arguments.count; i++) {
+            const Argument *argument = step->kernel->arguments.items[i];
+            if (!argument->parameter->merged_into)
+                map_put(ctx, used,
+                        argument->buffer->role == BUFFER_WEIGHT ? "weights"
+                                                                : argument->buffer->name,
+                        step);
+        }
+        list_uses(ctx, &step->body, used);
+        list_uses(ctx, &step->otherwise, used);
+    }
+}
+
+static void write_buffers(Writer *w, const Buffers *buffers, const Map *used)
+{
+    EACH (const Buffer, buffer, *buffers) {
+        const char *type = dtype_storage_type(buffer->dtype);
+        bool is_used = buffer->name && map_get(used, buffer->name);
+        if (buffer->is_in_workspace && is_used)
+            write_line(w, "%s *%s = (%s *)&memory[%" PRId64 "];%s", type, buffer->name, type,
+                       buffer->offset, buffer->overwrites ? " /* in place */" : "");
+        else if (buffer->port && !buffer->is_in_workspace && !is_used)
+            write_line(w, "(void)%s;", buffer->name);
+    }
+}
+
+static bool any_used(const Buffers *buffers, const Map *used)
+{
+    EACH (const Buffer, buffer, *buffers)
+        if (buffer->is_in_workspace && map_get(used, buffer->name))
+            return true;
+    return false;
+}
+
+void write_run(const Emitter *e, Writer *w, const Map *functions)
+{
+    const Program *program = e->program;
+    Map used = {0};
+    list_uses(e->ctx, &program->steps, &used);
+    if (program->kernels.count)
+        write_hooks(e, w);
+    write_line(w, "%s", run_signature(e));
+    write_open(w, "");
+    if (map_get(&used, "weights"))
+        write_line(w, "const struct %s_weights *weights = &%s;", e->name, weights_symbol(e));
+    if (program->realignment)
+        write_line(w,
+                   "unsigned char *memory = workspace->bytes + (0 - (uintptr_t)workspace) %% %d;",
+                   program->realignment);
+    else if (any_used(&program->inputs, &used) || any_used(&program->work, &used) ||
+             any_used(&program->outputs, &used))
+        write_line(w, "unsigned char *memory = workspace->bytes;");
+    else
+        write_line(w, "(void)workspace;");
+    write_buffers(w, &program->inputs, &used);
+    write_buffers(w, &program->work, &used);
+    write_buffers(w, &program->outputs, &used);
+    write_blank(w);
+    write_steps(e, w, &program->steps, functions);
+    write_line(w, "return %s;", status_macro(e->ctx, e->prefix, STATUS_OK));
+    write_close(w, "");
+}

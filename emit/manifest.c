@@ -1,0 +1,76 @@
+/* The manifest: what a build script or a test needs to know of the generated code. */
+#include <cJSON.h>
+#include <stdlib.h>
+
+#include "emit/emit.h"
+
+enum { MANIFEST_FORMAT = 1 };
+
+static cJSON *add_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+static cJSON *add_port(cJSON *array, const Buffer *buffer)
+{
+    cJSON *port = add_object(array);
+    cJSON_AddStringToObject(port, "name", buffer->port->name);
+    cJSON_AddStringToObject(port, "c_name", buffer->name);
+    cJSON_AddStringToObject(port, "dtype", dtype_name(buffer->dtype));
+    cJSON *shape = cJSON_AddArrayToObject(port, "shape");
+    for (int i = 0; i < buffer->shape.rank; i++)
+        cJSON_AddItemToArray(shape, cJSON_CreateNumber((double)buffer->shape.at[i]));
+    if (buffer->is_in_workspace)
+        cJSON_AddNumberToObject(port, "offset", (double)buffer->offset);
+    return port;
+}
+
+static void add_ports(cJSON *array, const Buffers *buffers)
+{
+    cJSON *port = NULL;
+    EACH (const Buffer, buffer, *buffers) {
+        if (!buffer->port->is_extent) {
+            port = add_port(array, buffer);
+            continue;
+        }
+        cJSON_AddTrueToObject(port, "bounded");
+        if (buffer->is_in_workspace)
+            cJSON_AddNumberToObject(port, "shape_offset", (double)buffer->offset);
+    }
+}
+
+static void add_kernel(cJSON *array, const Kernel *kernel)
+{
+    cJSON *object = add_object(array);
+    cJSON_AddStringToObject(object, "name", kernel->name);
+    cJSON *nodes = cJSON_AddArrayToObject(object, "nodes");
+    EACH (const Origin, origin, kernel->origins)
+        cJSON_AddItemToArray(nodes,
+                             cJSON_CreateString(*origin->name ? origin->name : origin->output));
+}
+
+const char *emit_manifest(const Emitter *e)
+{
+    const Program *program = e->program;
+    cJSON *root = cJSON_CreateObject();
+    cJSON_AddNumberToObject(root, "format", MANIFEST_FORMAT);
+    cJSON_AddStringToObject(root, "name", e->name);
+    cJSON_AddStringToObject(root, "target", e->options->target->name);
+    add_ports(cJSON_AddArrayToObject(root, "inputs"), &program->inputs);
+    add_ports(cJSON_AddArrayToObject(root, "outputs"), &program->outputs);
+    cJSON_AddNumberToObject(root, "workspace_bytes", (double)program->workspace_bytes);
+    cJSON_AddNumberToObject(root, "weight_bytes", (double)program_weight_bytes(program));
+    cJSON_AddNumberToObject(root, "macs", (double)program->macs);
+    cJSON *kernels = cJSON_AddArrayToObject(root, "kernels");
+    EACH (const Kernel, kernel, program->kernels)
+        add_kernel(kernels, kernel);
+    char *json = cJSON_Print(root);
+    cJSON_Delete(root);
+    if (!json)
+        fail(e->ctx, "out of memory");
+    const char *text = format(e->ctx, "%s\n", json);
+    cJSON_free(json);
+    return text;
+}

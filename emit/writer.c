@@ -1,0 +1,144 @@
+#include "emit/writer.h"
+
+#include <string.h>
+
+enum { DEEPEST_BRACKET = 64 };
+
+Writer *writer_new(Context *ctx)
+{
+    Writer *w = NEW(ctx, Writer);
+    w->text.ctx = ctx;
+    return w;
+}
+
+void write_blank(Writer *w)
+{
+    text_add(&w->text, "\n");
+}
+
+/* How bad it is to break a line at the space before `next`; negative where it must not be. */
+static int break_cost(const char *next, int brackets)
+{
+    char before = next[-2];
+    int cost = before == ',' || before == ';'                    ? 0
+               : *next == '?' || *next == ':'                    ? 1
+               : before == '&' || before == '|'                  ? 2
+               : before == '+' || before == '-'                  ? 3
+               : before == '<' || before == '>'                  ? 3
+               : before == '*' || before == '/' || before == '%' ? 4
+               : before == '='                                   ? 9
+                                                                 : -1;
+    return cost < 0 ? -1 : cost + 5 * brackets;
+}
+
+/* The open brackets of the statement so far, each with the column after it. */
+typedef struct Brackets {
+    int count;
+    int columns[DEEPEST_BRACKET];
+} Brackets;
+
+static void pass_character(Brackets *open, char c, int column)
+{
+    if (c == '(' || c == '[')
+        open->columns[open->count++ % DEEPEST_BRACKET] = column + 1;
+    else if ((c == ')' || c == ']') && open->count)
+        open->count--;
+}
+
+/* The space at which to end a line that starts at `column`, or 0 if there is none. */
+static int choose_break(const char *line, int column, Brackets open)
+{
+    int best = 0, least = 0, room = LINE_WIDTH - column;
+    for (int i = 1; line[i] && (i <= room || !best); i++) {
+        pass_character(&open, line[i - 1], 0);
+        int cost = line[i] == ' ' ? break_cost(&line[i + 1], open.count) : -1;
+        /* A break that leaves the line mostly empty is a last resort. */
+        cost += cost >= 0 && i < room / 3 ? 12 : 0;
+        if (cost >= 0 && (!best || cost <= least)) {
+            best = i;
+            least = cost;
+        }
+    }
+    return best;
+}
+
+static void write_wrapped(Writer *w, const char *line)
+{
+    int margin = w->depth * INDENT, column = margin, length;
+    Brackets open = {0};
+    while (*line != '#' && strlen(line) + (size_t)column > LINE_WIDTH &&
+           (length = choose_break(line, column, open)) > 0) {
+        text_printf(&w->text, "%*s%.*s\n", column, "", length, line);
+        for (int i = 0; i < length; i++)
+            pass_character(&open, line[i], column + i);
+        line += length + 1;
+        int aligned = open.count ? open.columns[(open.count - 1) % DEEPEST_BRACKET] : LINE_WIDTH;
+        column = aligned <= LINE_WIDTH / 2 ? aligned : margin + INDENT;
+    }
+    text_printf(&w->text, "%*s%s\n", *line == '#' ? 0 : column, "", line);
+}
+
+void write_line(Writer *w, const char *pattern, ...)
+{
+    Text line = {.ctx = w->text.ctx};
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vprintf(&line, pattern, arguments);
+    va_end(arguments);
+    write_wrapped(w, text_string(&line));
+}
+
+const char *comment_text(Context *ctx, const char *text)
+{
+    char *plain = string_from_bytes(ctx, text, strlen(text));
+    for (char *c = plain; *c; c++)
+        if (*c < ' ' || *c > '~' || *c == '\\')
+            *c = '_';
+    return plain;
+}
+
+/* Nothing in a comment may end it, open another, or form a trigraph. */
+static void defuse(char *text)
+{
+    for (char *c = text; *c; c++)
+        if ((c[0] == '*' && c[1] == '/') || (c[0] == '/' && c[1] == '*') ||
+            (c[0] == '?' && c[1] == '?'))
+            c[1] = '_';
+}
+
+void write_comment(Writer *w, const char *pattern, ...)
+{
+    Text comment = {.ctx = w->text.ctx};
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vprintf(&comment, pattern, arguments);
+    va_end(arguments);
+    defuse(comment.bytes);
+    int margin = w->depth * INDENT;
+    size_t room = LINE_WIDTH - (size_t)margin - strlen("/*  */");
+    const char *opener = "/*";
+    for (const char *rest = comment.bytes; *rest; opener = " *") {
+        size_t length = strcspn(rest, "\n");
+        if (length > room) {
+            for (length = room; length > 0 && rest[length] != ' ';)
+                length--;
+            length = length ? length : room;
+        }
+        text_printf(&w->text, "%*s%s%s%.*s", margin, "", opener, length ? " " : "", (int)length,
+                    rest);
+        rest += length + (rest[length] == ' ' || rest[length] == '\n');
+        text_add(&w->text, *rest ? "\n" : " */\n");
+    }
+}
+
+void write_open(Writer *w, const char *head)
+{
+    write_line(w, "%s%s{", head, *head ? " " : "");
+    w->depth++;
+}
+
+void write_close(Writer *w, const char *after_brace)
+{
+    w->depth--;
+    write_line(w, "}%s", after_brace);
+}

@@ -1,0 +1,27 @@
+/* Lines of C, indented and wrapped. */
+#ifndef EMIT_WRITER_H
+#define EMIT_WRITER_H
+
+#include "aot/base/text.h"
+
+enum { LINE_WIDTH = 100, INDENT = 4 };
+
+typedef struct Writer {
+    Text text;
+    int depth;
+} Writer;
+
+Writer *writer_new(Context *ctx);
+/* A line that is too long is broken at its loosest operators or commas. */
+void write_line(Writer *w, const char *pattern, ...) PRINTF_LIKE(2);
+void write_blank(Writer *w);
+/* Wrapped at spaces; a newline starts a new line. The text may come from the model. */
+void write_comment(Writer *w, const char *pattern, ...) PRINTF_LIKE(2);
+/* Writes `head`, which may be empty, with an opening brace, and indents. */
+void write_open(Writer *w, const char *head);
+void write_close(Writer *w, const char *after_brace);
+
+/* Text from the model, as plain ASCII on one line. */
+const char *comment_text(Context *ctx, const char *text);
+
+#endif

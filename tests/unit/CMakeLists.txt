@@ -1,0 +1,11 @@
+if(NOT CHECK_FOUND)
+    message(FATAL_ERROR "The unit tests need Check. On Debian or Ubuntu: apt-get install check")
+endif()
+
+file(GLOB TESTS CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS TESTS)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE aotc_compiler PkgConfig::CHECK)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
