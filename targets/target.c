@@ -2,9 +2,13 @@
 
 #include "aot/base/text.h"
 
-extern const Target GENERIC_TARGET;
+extern const Target GENERIC_TARGET, CORTEX_M0_TARGET, CORTEX_M3_TARGET, CORTEX_M4_TARGET,
+    CORTEX_M7_TARGET, CORTEX_M33_TARGET, CORTEX_M55_TARGET, RV32IMC_TARGET;
 
-static const Target *const TARGETS[] = {&GENERIC_TARGET};
+static const Target *const TARGETS[] = {
+    &GENERIC_TARGET,   &CORTEX_M0_TARGET,  &CORTEX_M3_TARGET,  &CORTEX_M4_TARGET,
+    &CORTEX_M7_TARGET, &CORTEX_M33_TARGET, &CORTEX_M55_TARGET, &RV32IMC_TARGET,
+};
 
 const Target *target_at(int index)
 {

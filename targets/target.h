@@ -1,8 +1,17 @@
-/* What the passes need to know about a processor. Each target has a folder here. */
+/* What the passes need to know about a processor. Each family of targets has a folder here. */
 #ifndef TARGETS_TARGET_H
 #define TARGETS_TARGET_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+/* How to build firmware for a target, and run it on the board in its folder. */
+typedef struct Board {
+    const char *folder;
+    const char *compiler, *flags; /* what any firmware for this processor needs */
+    const char *board_flags;      /* what the board's start-up code and linker script need */
+    const char *emulator;
+} Board;
 
 typedef struct Target {
     const char *name;
@@ -11,6 +20,8 @@ typedef struct Target {
     int registers;       /* the vector registers that a tile may count on */
     int alignment;       /* of buffers, in bytes */
     int64_t cache_bytes; /* how much a kernel can read again and again at little cost */
+    bool has_fpu;
+    Board board; /* all NULL if the target's code runs on the host */
 } Target;
 
 /* NULL past the last. The first is the default. */
