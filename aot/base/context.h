@@ -22,6 +22,7 @@ typedef struct Context {
     jmp_buf *trap;     /* where fail() lands */
     const char *where; /* what is being worked on; prefixes errors */
     const char *error; /* set when context_try() returns false */
+    bool is_refusal;   /* whether that error came from refuse() */
     FILE *notes;       /* NULL silences them */
 } Context;
 
@@ -38,6 +39,10 @@ bool context_try(Context *ctx, void (*body)(void *), void *argument);
 
 /* Bad input: unwinds to the nearest context_try(). Say the cause, then the fix. */
 _Noreturn void fail(Context *ctx, const char *format, ...) PRINTF_LIKE(2);
+
+/* As fail(), where the obstacle is not in the tensors' shapes: a limit of aotc's, a feature that it
+ * lacks, a broken file. Inside a branch, fail() becomes a run-time status, but this does not. */
+_Noreturn void refuse(Context *ctx, const char *format, ...) PRINTF_LIKE(2);
 
 /* Fails with a message that context_try() has already reported, context and all. */
 _Noreturn void fail_again(Context *ctx, const char *error);

@@ -36,6 +36,17 @@ void fail(Context *ctx, const char *format, ...)
     va_start(arguments, format);
     const char *error = message(ctx, format, arguments);
     va_end(arguments);
+    ctx->is_refusal = false;
+    fail_again(ctx, error);
+}
+
+void refuse(Context *ctx, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *error = message(ctx, format, arguments);
+    va_end(arguments);
+    ctx->is_refusal = true;
     fail_again(ctx, error);
 }
 

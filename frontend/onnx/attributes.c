@@ -31,7 +31,7 @@ const Onnx__Attribute *attribute(OnnxNode *n, const char *name, AttributeKind ki
     if (proto->kind != (int32_t)kind || (kind == ATTRIBUTE_TENSOR && !proto->tensor) ||
         (kind == ATTRIBUTE_GRAPH && !proto->graph) || (kind == ATTRIBUTE_TYPE && !proto->type) ||
         (kind == ATTRIBUTE_SPARSE_TENSOR && !proto->sparse_tensor))
-        fail(n->g->ctx, "its attribute '%s' is not of the type that the operator defines", name);
+        refuse(n->g->ctx, "its attribute '%s' is not of the type that the operator defines", name);
     return proto;
 }
 
@@ -39,7 +39,7 @@ const Onnx__Attribute *required_attribute(OnnxNode *n, const char *name, Attribu
 {
     const Onnx__Attribute *proto = attribute(n, name, kind);
     if (!proto)
-        fail(n->g->ctx, "it lacks the attribute '%s'", name);
+        refuse(n->g->ctx, "it lacks the attribute '%s'", name);
     return proto;
 }
 
@@ -75,8 +75,8 @@ int choice_attribute(OnnxNode *n, const char *name, const char *const *choices)
             return i;
         text_join(&all, ", ", choices[i]);
     }
-    fail(all.ctx, "its %s is '%s', which is none of %s", name, printable(all.ctx, chosen),
-         text_string(&all));
+    refuse(all.ctx, "its %s is '%s', which is none of %s", name, printable(all.ctx, chosen),
+           text_string(&all));
 }
 
 Dims dims_attribute(OnnxNode *n, const char *name, Dims fallback)
@@ -125,6 +125,6 @@ Value *floats_attribute(OnnxNode *n, const char *name)
 Value *ints_attribute_or_input(OnnxNode *n, const char *name, int index, int since)
 {
     if (n->opset < since && optional_input(n, index))
-        fail(n->g->ctx, "before opset %d, its %s must be an attribute", since, name);
+        refuse(n->g->ctx, "before opset %d, its %s must be an attribute", since, name);
     return n->opset < since ? ints_attribute(n, name) : optional_input(n, index);
 }

@@ -15,6 +15,8 @@ enum {
     /* The function sees float16 and bfloat16 inputs as float32, and its float32 outputs are
      * rounded back. Where one such operator feeds another, that rounding is left out. */
     WIDENS = 1,
+    /* Its inputs may be sequences and optionals, and the function checks which they are. */
+    TAKES_CONTAINERS = 1 << 8,
 };
 #define INPUT(index) (1U << (index))
 

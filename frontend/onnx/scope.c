@@ -1,6 +1,7 @@
 #include "frontend/onnx/scope.h"
 
 #include "aot/ir/ops/source.h"
+#include "frontend/onnx/container.h"
 #include "frontend/onnx/operator.h"
 
 enum { DEEPEST_SCOPE = 64 };
@@ -26,7 +27,7 @@ Binding *scope_define(OnnxScope *scope, const char *name)
 static Binding *define_once(OnnxScope *scope, const char *name)
 {
     if (map_get(&scope->bindings, name))
-        fail(scope->g->ctx, "the tensor '%s' is defined twice", printable(scope->g->ctx, name));
+        refuse(scope->g->ctx, "the tensor '%s' is defined twice", printable(scope->g->ctx, name));
     return scope_define(scope, name);
 }
 
@@ -97,8 +98,9 @@ static Binding *find_or_fail(const OnnxScope *scope, const char *name)
 {
     Binding *binding = scope_find(scope, name);
     if (!binding)
-        fail(scope->g->ctx, "the tensor '%s' is read, but no node, input or initializer defines it",
-             printable(scope->g->ctx, name));
+        refuse(scope->g->ctx,
+               "the tensor '%s' is read, but no node, input or initializer defines it",
+               printable(scope->g->ctx, name));
     return binding;
 }
 
@@ -146,8 +148,8 @@ static void visit(const OnnxScope *scope, int start, Mark *marks, OnnxNodes *ord
     LIST(Visit) stack = {0};
     for (int next = start; next >= 0 || stack.count;) {
         if (next >= 0 && marks[next] == OPEN)
-            fail(ctx, "the graph has a cycle through the tensor '%s'",
-                 printable(ctx, scope->nodes[next]->outputs[0]));
+            refuse(ctx, "the graph has a cycle through the tensor '%s'",
+                   printable(ctx, scope->nodes[next]->outputs[0]));
         if (next >= 0 && marks[next] == UNSEEN) {
             Visit new = {.node = next};
             add_names_read(ctx, scope->nodes[next], &new.reads, &(Map){0}, false);
@@ -185,26 +187,55 @@ OnnxNodes scope_needed_nodes(const OnnxScope *scope, const StringList *names)
     return order;
 }
 
+static void expect_tensors(const OnnxScope *scope, const Onnx__Node *node)
+{
+    Context *ctx = scope->g->ctx;
+    for (size_t i = 0; i < node->n_inputs; i++) {
+        const Binding *binding = scope_find(scope, node->inputs[i]);
+        if (!binding || !binding->value || kind_of(binding->value) == VALUE_TENSOR ||
+            find_function(scope->importer, node))
+            continue;
+        const Operator *row = find_operator(node, declared_opset(scope, node));
+        if (!row || row->flags & TAKES_CONTAINERS)
+            continue;
+        ctx->where = scope->importer->place;
+        refuse(ctx, "'%s' is %s, but a %s node reads it as a tensor",
+               printable(ctx, node->inputs[i]), any_type_text(ctx, binding->value), row->name);
+    }
+}
+
+static Value *result_named(OnnxScope *scope, const char *name)
+{
+    Context *ctx = scope->g->ctx;
+    Value *value = scope_value(scope, name);
+    if (!value && scope->importer->first_unknown)
+        fail_again(ctx, scope->importer->first_unknown);
+    if (!value)
+        refuse(ctx, "the output '%s' has no value", printable(ctx, name));
+    if (!scope->outer && !scope->caller && kind_of(value) != VALUE_TENSOR)
+        refuse(ctx,
+               "the output '%s' is %s, but a port must be a tensor; name the tensors that go into "
+               "it with --output",
+               printable(ctx, name), any_type_text(ctx, value));
+    return value;
+}
+
 Values scope_import(OnnxScope *scope, const StringList *names)
 {
     Importer *importer = scope->importer;
     int depth = importer->depth++;
     if (depth > DEEPEST_SCOPE)
-        fail(importer->ctx, "functions and bodies nest more than %d deep, which is the limit",
-             DEEPEST_SCOPE);
+        refuse(importer->ctx, "functions and bodies nest more than %d deep, which is the limit",
+               DEEPEST_SCOPE);
     OnnxNodes nodes = scope_needed_nodes(scope, names);
-    EACH (const Onnx__Node, node, nodes)
+    EACH (const Onnx__Node, node, nodes) {
+        expect_tensors(scope, node);
         import_node(scope, node);
+    }
     importer->depth = depth;
     Values values = {0};
-    EACH (const char, name, *names) {
-        Value *value = scope_value(scope, name);
-        if (!value && importer->first_unknown)
-            fail_again(importer->ctx, importer->first_unknown);
-        if (!value)
-            fail(importer->ctx, "the output '%s' has no value", printable(importer->ctx, name));
-        PUSH(importer->ctx, values, value);
-    }
+    EACH (const char, name, *names)
+        PUSH(importer->ctx, values, result_named(scope, name));
     return values;
 }
 

@@ -165,8 +165,9 @@ void check_support(const OnnxScope *scope, const OnnxNodes *nodes)
                     printable(ctx, first), finding->reason);
     }
     if (survey.findings.count)
-        fail(ctx,
-             "%d unsupported operator%s:\n%sTo compile only what comes before, name a tensor with "
-             "--output",
-             survey.findings.count, survey.findings.count > 1 ? "s" : "", text_string(&list));
+        refuse(
+            ctx,
+            "%d unsupported operator%s:\n%sTo compile only what comes before, name a tensor with "
+            "--output",
+            survey.findings.count, survey.findings.count > 1 ? "s" : "", text_string(&list));
 }

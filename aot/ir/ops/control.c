@@ -1,5 +1,7 @@
 #include "aot/ir/ops/control.h"
 
+#include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
 
 Graph *node_body(const Node *node, int index)
@@ -7,6 +9,8 @@ Graph *node_body(const Node *node, int index)
     bool has_bodies = node->op->fusion == FUSION_CONTROL;
     return has_bodies && index < 2 ? ((const ControlAttrs *)node->attrs)->bodies[index] : NULL;
 }
+
+static const char CARRIED[] = "a value that the loop carries";
 
 static void expect_same_type(Graph *g, const char *what, const Value *a, const Value *b)
 {
@@ -45,10 +49,10 @@ static void infer_loop(Graph *g, Node *node)
         const Value *result = body->outputs.items[i];
         Dims shape = result->shape;
         if (i <= loop->carried_count) {
-            expect_same_type(g, "a value that the loop carries", input_of(node, i + 1), result);
-            expect_same_type(g, "a value that the loop carries", body->inputs.items[i + 1], result);
+            expect_same_type(g, CARRIED, input_of(node, i + 1), result);
+            expect_same_type(g, CARRIED, body->inputs.items[i + 1], result);
         } else if (dtype_is_packed(result->dtype)) {
-            fail(g->ctx, "a loop cannot stack %s; cast it first", dtype_name(result->dtype));
+            refuse(g->ctx, "a loop cannot stack %s; cast it first", dtype_name(result->dtype));
         } else {
             shape = dims_insert(g->ctx, shape, 0, loop->most_trips);
         }
@@ -93,4 +97,45 @@ Node *op_loop(Graph *g, Value *limit, Value *condition, Value *const *carried, i
         PUSH(g->ctx, inputs, carried[i]);
     return add_control(g, &LOOP_OP, &(ControlAttrs){{body, NULL}, carried_count, most_trips},
                        inputs);
+}
+
+Value *control_result(const Node *node, int index)
+{
+    Value *value = node->outputs.items[index];
+    return value_count(value) ? value : op_zeros(node->graph, value->dtype, value->shape);
+}
+
+static Values one_trip(Graph *g, const Values *initial, RepeatStep *step, void *data)
+{
+    Values results = step(g, op_int64(g, 0), initial, data);
+    for (int i = 0; i < results.count; i++) {
+        if (i < initial->count)
+            expect_same_type(g, CARRIED, initial->items[i], results.items[i]);
+        else
+            results.items[i] = op_unsqueeze(g, results.items[i], 0);
+    }
+    return results;
+}
+
+Values op_repeat(Graph *g, int64_t most_trips, Value *limit, const Values *initial,
+                 RepeatStep *step, void *data)
+{
+    if (most_trips == 1 && !limit)
+        return one_trip(g, initial, step, data);
+    Graph *body = graph_new_body(g);
+    Value *trip = graph_input(body, NULL, DT_I64, SCALAR_SHAPE);
+    Value *condition = graph_input(body, NULL, DT_BOOL, SCALAR_SHAPE);
+    Values carried = {0}, results = {0};
+    EACH (const Value, value, *initial)
+        PUSH(g->ctx, carried, graph_input(body, value->name, value->dtype, value->shape));
+    Values next = step(body, trip, &carried, data);
+    graph_output(body, condition);
+    EACH (Value, value, next)
+        graph_output(body, value);
+    limit = limit ? limit : op_int64(g, most_trips);
+    const Node *loop = op_loop(g, limit, op_number(g, DT_BOOL, 1), initial->items, initial->count,
+                               body, most_trips);
+    for (int i = 2; i < loop->outputs.count; i++)
+        PUSH(g->ctx, results, control_result(loop, i));
+    return results;
 }

@@ -27,6 +27,15 @@ Node *op_if(Graph *g, Value *condition, Graph *then_branch, Graph *else_branch);
 Node *op_loop(Graph *g, Value *limit, Value *condition, Value *const *carried, int carried_count,
               Graph *body, int64_t most_trips);
 
+/* Builds one trip into `g`, and returns the next carried values, then those to stack. */
+typedef Values RepeatStep(Graph *g, Value *trip, const Values *carried, void *data);
+/* A loop without a condition. It makes `most_trips` trips, or `limit` if that is not NULL; a single
+ * trip is built in place. Returns the last carried values, then the stacked ones. */
+Values op_repeat(Graph *g, int64_t most_trips, Value *limit, const Values *initial,
+                 RepeatStep *step, void *data);
+
+/* An output of an if or a loop. As from graph_apply(), an empty tensor comes back as a fill. */
+Value *control_result(const Node *node, int index);
 /* NULL past the node's last body. */
 Graph *node_body(const Node *node, int index);
 

@@ -1,0 +1,76 @@
+#include "frontend/onnx/body.h"
+
+#include "aot/ir/ops/view.h"
+
+/* Old files list a body's initializers after its inputs. */
+static int count_inputs(const Onnx__Graph *body, int expected)
+{
+    int count = (int)body->n_inputs;
+    for (bool is_listed = true; is_listed && count > expected; count -= is_listed) {
+        is_listed = false;
+        for (size_t i = 0; i < body->n_initializers; i++)
+            is_listed |= equal(body->initializers[i]->name, body->inputs[count - 1]->name);
+    }
+    return count;
+}
+
+const Onnx__Graph *body_attribute(OnnxNode *n, const char *name, int input_count, int least_outputs)
+{
+    const Onnx__Graph *body = required_attribute(n, name, ATTRIBUTE_GRAPH)->graph;
+    if (count_inputs(body, input_count) != input_count)
+        refuse(n->g->ctx, "its %s has %zu inputs, but is given %d", name, body->n_inputs,
+               input_count);
+    if (body->n_outputs < (size_t)least_outputs)
+        refuse(n->g->ctx, "its %s has %zu outputs, but needs %d", name, body->n_outputs,
+               least_outputs);
+    return body;
+}
+
+Values import_body(OnnxNode *n, Graph *g, const Onnx__Graph *body, const Values *arguments)
+{
+    OnnxScope *scope = scope_for_graph(n->scope->importer, n->scope, g, body);
+    for (int i = 0; i < arguments->count; i++)
+        scope_define(scope, body->inputs[i]->name)->value = arguments->items[i];
+    StringList names = output_names(g->ctx, body);
+    return scope_import(scope, &names);
+}
+
+bool try_import(OnnxNode *n, void (*build)(void *), void *argument)
+{
+    int depth = n->scope->importer->depth;
+    const Origin *origin = n->g->module->origin;
+    bool was_built = context_try(n->g->ctx, build, argument);
+    n->scope->importer->depth = depth;
+    n->g->module->origin = origin;
+    return was_built;
+}
+
+Values inputs_between(const OnnxNode *n, int first, int end)
+{
+    Values values = {0};
+    for (int i = first; i < end; i++)
+        PUSH(n->g->ctx, values, input(n, i));
+    return values;
+}
+
+Value *set_outputs(OnnxNode *n, const Values *values)
+{
+    for (int i = 0; i < values->count; i++)
+        set_output(n, i, values->items[i]);
+    return values->count ? values->items[0] : NULL;
+}
+
+Value *expect_tensor(Graph *g, Value *value, const char *what)
+{
+    if (kind_of(value) != VALUE_TENSOR)
+        refuse(g->ctx, "%s must be a tensor, but is %s", what, any_type_text(g->ctx, value));
+    return value;
+}
+
+Value *expect_scalar(Graph *g, Value *value, DType dtype, const char *what)
+{
+    if (expect_tensor(g, value, what)->dtype != dtype || value_count(value) != 1)
+        fail(g->ctx, "%s must be one %s, but is %s", what, dtype_name(dtype),
+             value_type_text(g->ctx, value));
+    return op_reshape(g, value, SCALAR_SHAPE);
+}
