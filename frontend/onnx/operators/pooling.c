@@ -1,10 +1,11 @@
 /* Pooling. */
+#include "frontend/onnx/operators/pooling.h"
+
 #include "aot/base/numbers.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/reduce.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
-#include "frontend/onnx/operators/window.h"
 
 static Window pool_window(OnnxNode *n, const Value *x)
 {
@@ -53,9 +54,8 @@ static Value *tap_counts(Graph *g, const Value *sums, const Window *window, int 
                          sums->shape.rank);
 }
 
-static Value *import_average_pool(Graph *g, OnnxNode *n)
+Value *average_pool(Graph *g, OnnxNode *n, Value *x)
 {
-    Value *x = channels_last(g, input(n, 0));
     Window padded = pool_window(n, x), window = with_ceil_mode(n, x, padded);
     Value *sums = op_pool(g, x, (PoolAttrs){window, OP_ADD}), *counts = op_number(g, x->dtype, 1);
     bool counts_padding = int_attribute(n, "count_include_pad", 0);
@@ -64,7 +64,12 @@ static Value *import_average_pool(Graph *g, OnnxNode *n)
         int64_t end = x->shape.at[i + 1] + (counts_padding ? padded.after.at[i] : 0);
         counts = op_mul(g, counts, tap_counts(g, sums, &window, i, first, end));
     }
-    return channels_first(g, op_div(g, sums, counts));
+    return op_div(g, sums, counts);
+}
+
+static Value *import_average_pool(Graph *g, OnnxNode *n)
+{
+    return channels_first(g, average_pool(g, n, channels_last(g, input(n, 0))));
 }
 
 static Value *import_global_pool(Graph *g, OnnxNode *n)

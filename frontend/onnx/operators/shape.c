@@ -1,4 +1,6 @@
 /* Operators that rearrange a tensor's elements by a rule that is known at compile time. */
+#include "frontend/onnx/operators/shape.h"
+
 #include <inttypes.h>
 
 #include "aot/base/numbers.h"
@@ -6,7 +8,15 @@
 #include "aot/ir/ops/dynamic.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/source.h"
-#include "frontend/onnx/operator.h"
+
+Dims axes_attribute(OnnxNode *n, int rank)
+{
+    Dims axes = dims_attribute(n, "axes", dims_identity(rank));
+    axes_from_list(n->g->ctx, axes, rank);
+    for (int i = 0; i < axes.rank; i++)
+        axes.at[i] = axis_index(n->g->ctx, axes.at[i], rank);
+    return axes;
+}
 
 static Value *import_identity(Graph *g, OnnxNode *n)
 {
