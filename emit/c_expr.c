@@ -14,6 +14,7 @@ typedef struct Phrase {
 } Phrase;
 
 static Phrase phrase(Context *ctx, const Expr *e);
+static const char *offset_text(Context *ctx, const Expr *element);
 
 static const char *at_least(Context *ctx, Phrase p, int precedence)
 {
@@ -80,7 +81,7 @@ static bool is_in_packed_buffer(const Expr *e)
 
 static Phrase load(Context *ctx, const Expr *e)
 {
-    const char *index = phrase(ctx, e->args[0]).text;
+    const char *index = offset_text(ctx, e);
     if (!is_in_packed_buffer(e))
         return (Phrase){format(ctx, "%s[%s]", name_of(e->var), index), PRECEDENCE_PRIMARY};
     return (Phrase){format(ctx, "load_packed%s(%s, %s, %d)",
@@ -93,8 +94,7 @@ static Phrase address(Context *ctx, const Expr *e)
 {
     if (expr_is_int(e->args[0], 0))
         return (Phrase){name_of(e->var), PRECEDENCE_PRIMARY};
-    return (Phrase){format(ctx, "&%s[%s]", name_of(e->var), phrase(ctx, e->args[0]).text),
-                    PRECEDENCE_UNARY};
+    return (Phrase){format(ctx, "&%s[%s]", name_of(e->var), offset_text(ctx, e)), PRECEDENCE_UNARY};
 }
 
 static Phrase cast_to(Context *ctx, DType dtype, Phrase value)
@@ -188,38 +188,60 @@ static Phrase plus(Context *ctx, Phrase sum, Phrase term, bool is_negative)
     return is_negative ? (Phrase){format(ctx, "-%s", text), PRECEDENCE_PRODUCT} : term;
 }
 
-/* The first `count` terms over `unit`, nested as offsets are written: (y * 5 + x) * 64 + c. The
- * terms are in order of size. */
-static Phrase nested_terms(Context *ctx, const Expr *e, int count, int64_t unit, Phrase sum)
+/* Adds the terms that are multiples of `unit` but not of `outer_unit`, and the constant. */
+static Phrase add_terms(Context *ctx, Phrase sum, const Expr *e, int64_t unit, int64_t outer_unit,
+                        int64_t constant)
 {
-    int outer = 0;
-    int64_t factor = 0;
-    for (; outer < count && llabs(e->coefficients[outer]) > unit; outer++) {
-        if (gcd64(factor, e->coefficients[outer]) == unit)
-            break;
-        factor = gcd64(factor, e->coefficients[outer]);
+    Phrase number = {format(ctx, "%lld", llabs(constant)), PRECEDENCE_PRIMARY};
+    for (int negative = 0; negative < 2; negative++) {
+        for (int i = 0; i < e->arg_count; i++) {
+            int64_t k = e->coefficients[i];
+            if ((k < 0) == negative && k % unit == 0 && (!outer_unit || k % outer_unit))
+                sum =
+                    plus(ctx, sum, scaled(ctx, phrase(ctx, e->args[i]), llabs(k) / unit), negative);
+        }
+        if (constant && (constant < 0) == negative)
+            sum = plus(ctx, sum, number, negative);
     }
-    if (outer > 1)
-        sum = plus(ctx, sum,
-                   scaled(ctx, nested_terms(ctx, e, outer, factor, (Phrase){0}), factor / unit),
-                   false);
-    for (int negative = 0; negative < 2; negative++)
-        for (int i = outer > 1 ? outer : 0; i < count; i++)
-            if ((e->coefficients[i] < 0) == negative)
-                sum = plus(ctx, sum,
-                           scaled(ctx, phrase(ctx, e->args[i]), llabs(e->coefficients[i]) / unit),
-                           negative);
     return sum;
 }
 
 static Phrase index_sum(Context *ctx, const Expr *e)
 {
-    int64_t constant = e->literal.i;
-    Phrase number = {format(ctx, "%lld", llabs(constant)), PRECEDENCE_PRIMARY};
-    if (constant > 0 && e->coefficients[0] < 0)
-        return nested_terms(ctx, e, e->arg_count, 1, number);
-    Phrase sum = nested_terms(ctx, e, e->arg_count, 1, (Phrase){0});
-    return constant ? plus(ctx, sum, number, constant < 0) : sum;
+    return add_terms(ctx, (Phrase){0}, e, 1, 0, e->literal.i);
+}
+
+static bool has_terms(const Expr *e, int64_t unit, int64_t outer_unit)
+{
+    for (int i = 0; i < e->arg_count; i++)
+        if (e->coefficients[i] % unit == 0 && (!outer_unit || e->coefficients[i] % outer_unit))
+            return true;
+    return false;
+}
+
+/* Nested by the axes of the tensor, as in (y * 5 + x + 1) * 64 + c. */
+static const char *offset_text(Context *ctx, const Expr *element)
+{
+    const Expr *e = element->args[0];
+    Dims shape = element->var->shape, strides = dims_strides(shape);
+    if (e->kind != EXPR_SUM || shape.rank < 2 || dims_product(shape) == 0)
+        return phrase(ctx, e).text;
+    Phrase sum = {0};
+    int64_t constant = e->literal.i, outer_unit = 0, sum_unit = 0;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        int64_t unit = strides.at[axis];
+        if (shape.at[axis] == 1 && axis < shape.rank - 1)
+            continue;
+        if (has_terms(e, unit, outer_unit) || unit == 1) {
+            int64_t part = constant > 0 || unit == 1 ? constant / unit : 0;
+            sum = add_terms(ctx, sum.text ? scaled(ctx, sum, sum_unit / unit) : sum, e, unit,
+                            outer_unit, part);
+            constant -= part * unit;
+            sum_unit = unit;
+        }
+        outer_unit = unit;
+    }
+    return sum.text;
 }
 
 static Phrase phrase(Context *ctx, const Expr *e)
@@ -248,7 +270,7 @@ const char *c_assignment(Context *ctx, const Expr *target, const Expr *value)
 {
     if (is_in_packed_buffer(target))
         return format(ctx, "store_packed(%s, %s, %d, %s)", name_of(target->var),
-                      c_expression(ctx, target->args[0]), dtype_info(target->dtype)->bits,
+                      offset_text(ctx, target), dtype_info(target->dtype)->bits,
                       c_expression(ctx, value));
     const char *place = c_expression(ctx, target);
     Precedence level = scalar_op_info(value->op)->precedence;

@@ -1,7 +1,24 @@
 /* The header: the interface, and the facts about each port. */
 #include <inttypes.h>
+#include <string.h>
 
+#include "emit/c_expr.h"
 #include "emit/emit.h"
+
+/* An initializer for an array of strings. Octal escapes keep any text from becoming code. */
+static void write_labels(Writer *w, const char *stem, const StringList *labels)
+{
+    write_line(w, "#define %s_LABEL_COUNT %d", stem, labels->count);
+    write_line(w, "#define %s_LABELS { \\", stem);
+    EACH (const char, label, *labels) {
+        text_add(&w->text, "    \"");
+        for (const char *c = label; *c; c++)
+            text_printf(&w->text, *c < ' ' || *c > '~' || strchr("\"\\?", *c) ? "\\%03o" : "%c",
+                        (unsigned char)*c);
+        text_add(&w->text, "\", \\\n");
+    }
+    write_line(w, "}");
+}
 
 static void write_port_macros(const Emitter *e, Writer *w, const Buffer *port)
 {
@@ -13,6 +30,17 @@ static void write_port_macros(const Emitter *e, Writer *w, const Buffer *port)
     write_line(w, "#define %s_RANK %d", stem, port->shape.rank);
     for (int i = 0; i < port->shape.rank; i++)
         write_line(w, "#define %s_DIM%d %" PRId64, stem, i, port->shape.at[i]);
+    if (port->port->scale != 0) {
+        Text scale = {.ctx = e->ctx};
+        c_literal(&scale, DT_F32, (Scalar){.f = port->port->scale});
+        write_line(w, "#define %s_SCALE %s", stem, scale.bytes);
+        write_line(w,
+                   port->port->zero_point < 0 ? "#define %s_ZERO_POINT (%d)"
+                                              : "#define %s_ZERO_POINT %d",
+                   stem, (int)port->port->zero_point);
+    }
+    if (port->port->labels.count)
+        write_labels(w, stem, &port->port->labels);
     write_blank(w);
 }
 

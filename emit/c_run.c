@@ -10,14 +10,14 @@ static const char *reference(const Emitter *e, const Buffer *buffer)
                                          : buffer->name;
 }
 
-static void write_call(const Emitter *e, Writer *w, const Kernel *kernel, const Map *functions)
+static void write_call(const Emitter *e, Writer *w, const Kernel *kernel)
 {
     Text arguments = {.ctx = e->ctx};
     EACH (const Argument, argument, kernel->arguments)
         if (!argument->parameter->merged_into)
             text_join(&arguments, ", ", reference(e, argument->buffer));
-    write_line(w, "%s(\"%s\", %s(%s));", kernel->function->can_fail ? "TRY" : "RUN", kernel->name,
-               (const char *)map_get(functions, kernel->name), text_string(&arguments));
+    write_line(w, "%s(%s, %s);", kernel->function->can_fail ? "TRY" : "RUN", kernel->name,
+               text_string(&arguments));
 }
 
 static void write_copy(const Emitter *e, Writer *w, const Step *step)
@@ -40,22 +40,22 @@ static const char *loop_head(const Emitter *e, const Step *step)
                   step->condition ? reference(e, step->condition) : "", counter);
 }
 
-static void write_steps(const Emitter *e, Writer *w, const Steps *steps, const Map *functions)
+static void write_steps(const Emitter *e, Writer *w, const Steps *steps)
 {
     EACH (const Step, step, *steps) {
         if (step->kind == STEP_CALL) {
-            write_call(e, w, step->kernel, functions);
+            write_call(e, w, step->kernel);
         } else if (step->kind == STEP_COPY) {
             write_copy(e, w, step);
         } else {
             write_open(w, step->kind == STEP_LOOP
                               ? loop_head(e, step)
                               : format(e->ctx, "if (*%s)", reference(e, step->condition)));
-            write_steps(e, w, &step->body, functions);
+            write_steps(e, w, &step->body);
             if (step->otherwise.count) {
                 write_close(w, " else {");
                 w->depth++;
-                write_steps(e, w, &step->otherwise, functions);
+                write_steps(e, w, &step->otherwise);
             }
             write_close(w, "");
         }
@@ -73,13 +73,14 @@ static void write_hooks(const Emitter *e, Writer *w)
         text_printf(&w->text, "#ifndef %s_KERNEL_%s\n#define %s_KERNEL_%s(name)\n#endif\n", p,
                     i ? "END" : "BEGIN", p, i ? "END" : "BEGIN");
     text_printf(&w->text,
-                "#define RUN(name, call) \\\n"
-                "    do { %s_KERNEL_BEGIN(name); call; %s_KERNEL_END(name); } while (0)\n",
+                "#define CALL(name, call) \\\n"
+                "    do { %s_KERNEL_BEGIN(name); call; %s_KERNEL_END(name); } while (0)\n"
+                "#define RUN(name, ...) CALL(#name, layer_##name(__VA_ARGS__))\n",
                 p, p);
     if (can_fail)
-        text_add(&w->text, "#define TRY(name, call) \\\n"
-                           "    do { int status; RUN(name, status = call); if (status) return "
-                           "status; } while (0)\n");
+        text_add(&w->text, "#define TRY(name, ...) do { \\\n"
+                           "    int status; CALL(#name, status = layer_##name(__VA_ARGS__)); \\\n"
+                           "    if (status) return status; } while (0)\n");
     write_blank(w);
 }
 
@@ -126,7 +127,7 @@ static bool any_used(const Buffers *buffers, const Map *used)
     return false;
 }
 
-void write_run(const Emitter *e, Writer *w, const Map *functions)
+void write_run(const Emitter *e, Writer *w)
 {
     const Program *program = e->program;
     Map used = {0};
@@ -150,7 +151,7 @@ void write_run(const Emitter *e, Writer *w, const Map *functions)
     write_buffers(w, &program->work, &used);
     write_buffers(w, &program->outputs, &used);
     write_blank(w);
-    write_steps(e, w, &program->steps, functions);
+    write_steps(e, w, &program->steps);
     write_line(w, "return %s;", status_macro(e->ctx, e->prefix, STATUS_OK));
     write_close(w, "");
 }

@@ -45,6 +45,20 @@ const char *weights_symbol(const Emitter *e)
                   hash_bytes(text_string(&layout), layout.length) >> 16);
 }
 
+static const char *definition_head(const Emitter *e)
+{
+    return format(e->ctx, "%sconst struct %s_weights %s %s_WEIGHTS_ATTRIBUTE",
+                  e->options->weights == WEIGHTS_INLINE ? "static " : "", e->name,
+                  weights_symbol(e), e->prefix);
+}
+
+static void write_attribute_default(const Emitter *e, Writer *w)
+{
+    write_comment(w, "Define this to place the weights, in a linker section of their own, say.");
+    text_printf(&w->text, "#ifndef %s_WEIGHTS_ATTRIBUTE\n#define %s_WEIGHTS_ATTRIBUTE\n#endif\n",
+                e->prefix, e->prefix);
+}
+
 void write_weights_type(const Emitter *e, Writer *w)
 {
     bool any_aligned = false;
@@ -52,15 +66,20 @@ void write_weights_type(const Emitter *e, Writer *w)
         any_aligned = any_aligned || is_aligned(e, weight);
     if (any_aligned)
         text_printf(&w->text,
-                    "#ifdef _MSC_VER\n#define ALIGNED __declspec(align(%d))\n"
-                    "#elif defined(__GNUC__)\n#define ALIGNED __attribute__((aligned(%d)))\n"
+                    "#ifdef __GNUC__\n#define ALIGNED __attribute__((aligned(%d)))\n"
                     "#else\n#define ALIGNED\n#endif\n\n",
-                    e->options->target->alignment, e->options->target->alignment);
+                    e->options->target->alignment);
     write_open(w, format(e->ctx, "struct %s_weights", e->name));
     write_members(e, w);
     write_close(w, ";");
-    if (e->options->weights == WEIGHTS_SEPARATE)
+    write_blank(w);
+    if (e->options->weights == WEIGHTS_SEPARATE) {
+        write_comment(w, "The name holds a digest of that layout, so that no other weights link.");
         write_line(w, "extern const struct %s_weights %s;", e->name, weights_symbol(e));
+    } else {
+        write_attribute_default(e, w);
+        write_line(w, "%s;", definition_head(e));
+    }
     write_blank(w);
 }
 
@@ -90,11 +109,9 @@ static void write_values(Writer *w, const Buffer *weight)
 
 void write_weights(const Emitter *e, Writer *w)
 {
-    text_printf(&w->text, "#ifndef %s_WEIGHTS_ATTRIBUTE\n#define %s_WEIGHTS_ATTRIBUTE\n#endif\n\n",
-                e->prefix, e->prefix);
-    write_open(w, format(e->ctx, "%sconst struct %s_weights %s %s_WEIGHTS_ATTRIBUTE =",
-                         e->options->weights == WEIGHTS_INLINE ? "static " : "", e->name,
-                         weights_symbol(e), e->prefix));
+    if (e->options->weights == WEIGHTS_SEPARATE)
+        write_attribute_default(e, w);
+    write_open(w, format(e->ctx, "%s =", definition_head(e)));
     EACH (const Buffer, weight, e->program->weights) {
         const char *source = weight->source ? comment_text(e->ctx, weight->source) : NULL;
         write_comment(w, "%s%s%.60s", buffer_type_text(e->ctx, weight), source ? ", from " : "",

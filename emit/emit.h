@@ -39,7 +39,11 @@ void write_weights(const Emitter *e, Writer *w);
 /* The object that holds them. */
 const char *weights_symbol(const Emitter *e);
 
-/* In c_run.c. `functions` maps each kernel's name to its function's. */
-void write_run(const Emitter *e, Writer *w, const Map *functions);
+/* In c_run.c: */
+void write_run(const Emitter *e, Writer *w);
+
+/* In c_source.c: "Conv + Relu, [1,8,8,3] -> [1,8,8,16]", and the kernel's code under a name. */
+const char *kernel_summary(Context *ctx, const Kernel *kernel);
+const char *kernel_text(const Emitter *e, const Kernel *kernel, const char *name);
 
 #endif

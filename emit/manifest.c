@@ -24,6 +24,14 @@ static cJSON *add_port(cJSON *array, const Buffer *buffer)
         cJSON_AddItemToArray(shape, cJSON_CreateNumber((double)buffer->shape.at[i]));
     if (buffer->is_in_workspace)
         cJSON_AddNumberToObject(port, "offset", (double)buffer->offset);
+    if (buffer->port->scale != 0) {
+        cJSON_AddNumberToObject(port, "scale", buffer->port->scale);
+        cJSON_AddNumberToObject(port, "zero_point", buffer->port->zero_point);
+    }
+    const StringList *labels = &buffer->port->labels;
+    if (labels->count)
+        cJSON_AddItemToObject(port, "labels",
+                              cJSON_CreateStringArray(labels->items, labels->count));
     return port;
 }
 

@@ -62,10 +62,26 @@ static int choose_break(const char *line, int column, Brackets open)
     return best;
 }
 
+/* An assignment whose value fits on the next line is broken after its operator. */
+static const char *assigned_value(const char *line, int margin)
+{
+    const char *at = strstr(line, "= ");
+    bool is_assignment = at && ends_with(line, ";") && !starts_with(line, "return") &&
+                         at[-1] != '=' && !strchr("<>!", at[-1]);
+    return is_assignment && strlen(at + 2) + (size_t)margin + INDENT <= LINE_WIDTH ? at + 2 : NULL;
+}
+
 static void write_wrapped(Writer *w, const char *line)
 {
     int margin = w->depth * INDENT, column = margin, length;
     Brackets open = {0};
+    const char *value =
+        strlen(line) + (size_t)margin > LINE_WIDTH ? assigned_value(line, margin) : NULL;
+    if (value && value - line + margin <= LINE_WIDTH) {
+        text_printf(&w->text, "%*s%.*s\n", margin, "", (int)(value - 1 - line), line);
+        line = value;
+        column += INDENT;
+    }
     while (*line != '#' && strlen(line) + (size_t)column > LINE_WIDTH &&
            (length = choose_break(line, column, open)) > 0) {
         text_printf(&w->text, "%*s%.*s\n", column, "", length, line);
@@ -73,7 +89,9 @@ static void write_wrapped(Writer *w, const char *line)
             pass_character(&open, line[i], column + i);
         line += length + 1;
         int aligned = open.count ? open.columns[(open.count - 1) % DEEPEST_BRACKET] : LINE_WIDTH;
-        column = aligned <= LINE_WIDTH / 2 ? aligned : margin + INDENT;
+        column = aligned <= margin + LINE_WIDTH / 2 && aligned < 2 * LINE_WIDTH / 3
+                     ? aligned
+                     : margin + INDENT;
     }
     text_printf(&w->text, "%*s%s\n", *line == '#' ? 0 : column, "", line);
 }

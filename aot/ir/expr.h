@@ -4,6 +4,7 @@
 #define AOT_IR_EXPR_H
 
 #include "aot/base/list.h"
+#include "aot/ir/dims.h"
 #include "aot/ir/scalar_op.h"
 
 typedef struct Function Function;
@@ -20,6 +21,7 @@ typedef struct Var {
     VarKind kind;
     DType dtype;
     int64_t length;          /* of an array */
+    Dims shape;              /* if known, offsets into it are printed axis by axis */
     int64_t min, max;        /* of an index */
     int depth;               /* how many scopes enclose its declaration */
     bool is_written;         /* a buffer that the function stores to */

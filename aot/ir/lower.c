@@ -43,7 +43,9 @@ static Var *buffer_of(Code *c, const Value *value, bool is_written)
             return operand->parameter;
     const char *role = c->lowering->role ? c->lowering->role : "constant";
     const char *name = is_written ? "y" : value->is_known ? role : "x";
-    return add_operand(c, name, value, value->dtype, value_count(value), is_written);
+    Var *buffer = add_operand(c, name, value, value->dtype, value_count(value), is_written);
+    buffer->shape = value->shape;
+    return buffer;
 }
 
 Var *scratch_buffer(Code *c, const char *name, DType dtype, int64_t count)

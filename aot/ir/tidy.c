@@ -37,10 +37,10 @@ static bool breaks(const Block *block)
 }
 
 /* Gives a loop a new counter and extent, and returns the counter. */
-static Expr *recount(Code *c, Stmt *loop, const char *name, int64_t extent)
+static Expr *recount(Code *c, Stmt *loop, int64_t extent)
 {
     loop->var = allocate_copy(c->ctx, loop->var, sizeof(Var));
-    loop->var->name = name;
+    loop->var->name = NULL;
     loop->var->max = extent - 1;
     loop->end = ex_int(c, extent);
     return ex_var(c, loop->var);
@@ -69,18 +69,27 @@ static void find_split(Expr **place, void *data)
     }
 }
 
-/* for (i < 12) f(i / 4, i % 4) becomes for (i < 3) for (j < 4) f(i, j). */
+static bool holds_loop(const Block *block)
+{
+    EACH (const Stmt, s, *block)
+        if (s->kind == STMT_FOR || s->kind == STMT_WHILE || s->kind == STMT_CALL)
+            return true;
+    return false;
+}
+
+/* for (i < 12) f(i / 4, i % 4) becomes for (i < 3) for (j < 4) f(i, j). A loop with a name keeps
+ * it, unless it is innermost, where a division would stop it from being vectorised. */
 static bool split_loop(Code *c, Stmt *loop)
 {
     Split split = {loop, 0};
-    if (plain_extent(loop) && !breaks(&loop->body))
+    if (plain_extent(loop) && !breaks(&loop->body) && !(loop->var->name && holds_loop(&loop->body)))
         block_visit(&loop->body, find_split, &split);
     if (!split.inner_extent)
         return false;
     const Var *old = loop->var;
     Stmt *inner = allocate_copy(c->ctx, loop, sizeof *loop);
-    Expr *high = recount(c, loop, NULL, plain_extent(loop) / split.inner_extent);
-    Expr *low = recount(c, inner, NULL, split.inner_extent);
+    Expr *high = recount(c, loop, plain_extent(loop) / split.inner_extent);
+    Expr *low = recount(c, inner, split.inner_extent);
     substitute(c, &inner->body, old, ex_times_plus(c, high, split.inner_extent, low));
     loop->body = (Block){0};
     PUSH(c->ctx, loop->body, inner);
@@ -109,7 +118,8 @@ static void check_merge(Expr **place, void *data)
 static bool merge_loops(Code *c, Stmt *outer)
 {
     Stmt *inner = outer->body.count == 1 ? outer->body.items[0] : NULL;
-    if (!inner || !plain_extent(outer) || !plain_extent(inner) || breaks(&inner->body))
+    if (!inner || !plain_extent(outer) || !plain_extent(inner) || breaks(&inner->body) ||
+        outer->var->name || inner->var->name)
         return false;
     int64_t extent = plain_extent(outer) * plain_extent(inner);
     Merge merge = {outer->var, inner->var, plain_extent(inner), extent <= INT32_MAX};
@@ -117,7 +127,7 @@ static bool merge_loops(Code *c, Stmt *outer)
     if (!merge.is_possible)
         return false;
     outer->body = inner->body;
-    Expr *counter = recount(c, outer, NULL, extent);
+    Expr *counter = recount(c, outer, extent);
     substitute(c, &outer->body, merge.outer, ex_int(c, 0));
     substitute(c, &outer->body, merge.inner, counter);
     return true;

@@ -25,7 +25,9 @@ typedef struct Demand {
     const Frame *frame;
     bool is_scattered; /* it is read in several frames */
     bool needs_memory;
-    int chain; /* the most nodes inlined between it and a root */
+    int chain;     /* the most nodes inlined between it and a root */
+    int tail_uses; /* by nodes that could run in the tail of the kernel that makes it */
+    bool can_be_tail;
 } Demand;
 
 static const Frame *new_frame(Context *ctx, Frame frame)
@@ -78,8 +80,10 @@ static bool can_inline(const Node *node, const Demand *demand)
     const Frame *frame = demand->frame;
     if (!frame || demand->is_scattered || frame->repeats || *frame->node_count >= MOST_NODES)
         return false;
-    return fusion == FUSION_ELEMENTWISE ||
-           (fusion == FUSION_REDUCTION && frame->is_one_to_one && !frame->group->anchor);
+    /* A bias or an activation stays with its own layer, even where the next could inline it. */
+    if (demand->can_be_tail)
+        return frame->is_one_to_one && !frame->group->anchor;
+    return fusion == FUSION_ELEMENTWISE;
 }
 
 static void make_anchor(Node *node, const Frame *frame)
@@ -145,6 +149,29 @@ static void separate_outputs(Graph *g)
     graph_sweep(g);
 }
 
+static bool continues_tail(const Node *node, int input)
+{
+    Access access = node_access(node, input);
+    return node->op->element && (access == ACCESS_BROADCAST || access == ACCESS_REARRANGED) &&
+           value_count(input_of(node, input)) == value_count(output_of(node));
+}
+
+static void find_tails(const Graph *g, Demand *demands)
+{
+    EACH (const Node, node, g->nodes)
+        for (int i = 0; i < node->inputs.count; i++)
+            demands[input_of(node, i)->id].tail_uses += continues_tail(node, i);
+    EACH (const Node, node, g->nodes) {
+        bool can_be_tail = node->op->fusion == FUSION_REDUCTION;
+        for (int i = 0; i < node->inputs.count; i++) {
+            const Demand *source = &demands[input_of(node, i)->id];
+            can_be_tail |= continues_tail(node, i) && source->can_be_tail &&
+                           source->tail_uses == input_of(node, i)->uses;
+        }
+        demands[output_of(node)->id].can_be_tail = can_be_tail;
+    }
+}
+
 void fuse(Graph *g, const Options *options)
 {
     (void)options;
@@ -152,6 +179,7 @@ void fuse(Graph *g, const Options *options)
     Demand *demands = NEW_ARRAY(g->ctx, Demand, g->module->value_count);
     EACH (const Value, output, g->outputs)
         demands[output->id].needs_memory = true;
+    find_tails(g, demands);
     for (int i = g->nodes.count - 1; i >= 0; i--)
         place(g->nodes.items[i], demands);
 }

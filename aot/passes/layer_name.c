@@ -5,6 +5,8 @@
 #include "aot/base/identifier.h"
 #include "aot/base/list.h"
 #include "aot/base/text.h"
+#include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/view.h"
 
 enum { LONGEST_NAME = 36 };
 
@@ -98,4 +100,15 @@ const char *layer_name(Context *ctx, const char *name)
     if (!joined || length_without_number(joined) == 0)
         return NULL;
     return identifier_words(ctx, format(ctx, "%.*s", LONGEST_NAME, joined), false);
+}
+
+const char *kernel_duty(const Kernel *kernel)
+{
+    const Node *node = kernel->main_node;
+    const char *type = node->origin ? node->origin->type : "";
+    if (node->op == &PAD_OP && !equal(type, "Pad"))
+        return "padding";
+    if (node->op == &TRANSPOSE_OP && !equal(type, "Transpose"))
+        return "layout";
+    return node->op == &COPY_OP ? "copy" : NULL;
 }

@@ -102,13 +102,14 @@ static const char *kernel_name(Context *ctx, const Kernel *kernel)
             name = layer_name(ctx, argument->buffer->source);
     if (!name && node->origin)
         name = layer_name(ctx, node->origin->name);
-    const char *action = node->op->fusion == FUSION_PIECES || !node->origin
-                             ? node->op->name
-                             : snake_case(ctx, node->origin->type);
-    if (name && (node->op->macs || strstr(name, action)))
+    const char *action = kernel_duty(kernel);
+    if (!action)
+        action = node->origin ? snake_case(ctx, node->origin->type) : node->op->name;
+    const char *last_word = strrchr(action, '_') ? strrchr(action, '_') + 1 : action;
+    if (name && (node->op->macs || strstr(name, last_word)))
         return name;
     if (name)
-        return format(ctx, "%s_%s", name, action);
+        return identifier_words(ctx, format(ctx, "%s %.16s", name, action), false);
     Dims shape = output_of(node)->shape;
     while (shape.rank && shape.at[0] == 1)
         shape = dims_remove(shape, AXIS(0));

@@ -8,25 +8,26 @@
 #include "aot/passes/passes.h"
 
 enum {
-    TALLEST_TILE = 8,      /* each row takes a general register */
+    TALLEST_TILE = 12,
     WIDEST_TILE = 8,       /* in vectors */
-    BUSY_ACCUMULATORS = 8, /* fewer cannot hide the latency of a multiply-add */
+    BUSY_ACCUMULATORS = 9, /* fewer cannot hide the latency of a multiply-add */
 };
 
 typedef struct Problem {
-    int64_t rows, columns, depth;
-    int64_t row_run; /* this many rows in turn are evenly spaced */
+    int64_t rows; /* that are evenly spaced */
+    int64_t runs; /* how many times over the same weights meet that many */
+    int64_t columns, depth;
     bool is_depthwise;
 } Problem;
 
-/* In issue slots: two multiply-adds and two loads fit in a cycle. */
+/* In sixteenths of an issue slot: two multiply-adds and two loads fit in a cycle. */
 static int64_t tile_cost(Problem p, int64_t height, int64_t vectors, int lanes)
 {
-    int64_t sums = height * vectors, loads = vectors + (p.is_depthwise ? sums : height);
-    int64_t step = 16 * max64(max64(sums, loads), BUSY_ACCUMULATORS) + loads;
-    int64_t tail = 32 * sums + 64, row_setup = p.row_run % height ? 64 * height : 0;
-    return ceil_div(p.rows, height) *
-           (row_setup + ceil_div(p.columns, vectors * lanes) * (p.depth * step + tail));
+    int64_t sums = height * vectors,
+            loads = vectors + (p.is_depthwise || height <= 2 ? sums : height);
+    int64_t step = 16 * max64(max64(sums, loads), BUSY_ACCUMULATORS) + loads, tail = 32 * sums + 64;
+    return ceil_div(p.rows, height) * ceil_div(p.columns, vectors * lanes) *
+           (p.depth * step + tail);
 }
 
 static Tile best_tile(Problem p, const Target *target)
@@ -45,7 +46,8 @@ static Tile best_tile(Problem p, const Target *target)
     }
     int64_t panels = ceil_div(p.columns, best.width);
     int64_t fit = max64(target->cache_bytes / (4 * p.depth * best.width), 1);
-    best.panels_in_cache = p.rows > best.height ? ceil_div(panels, ceil_div(panels, fit)) : panels;
+    best.panels_in_cache =
+        p.rows * p.runs > best.height ? ceil_div(panels, ceil_div(panels, fit)) : panels;
     return best;
 }
 
@@ -84,7 +86,7 @@ static Value *tile_matmul(Graph *g, Value *a, Value *b, const Target *target)
         a = op_flatten(g, a, rank - 1);
         b = op_flatten(g, b, rank - 1);
     }
-    Problem p = {value_dim(a, -2), value_dim(b, -1), value_dim(a, -1), value_dim(a, -2), false};
+    Problem p = {value_dim(a, -2), 1, value_dim(b, -1), value_dim(a, -1), false};
     Tile tile = best_tile(p, target);
     Value *product = op_tiled_matmul(g, a, pack(g, b, tile.width), p.columns, tile);
     return shares_weights ? op_reshape(g, product, shape) : product;
@@ -109,10 +111,9 @@ static Value *tile_conv(Graph *g, const Node *node, const Target *target)
     int64_t filters = value_dim(y, -1), channels = value_dim(weights, -2);
     bool is_depthwise = conv.groups > 1 && conv.groups == filters && channels == 1;
     int64_t groups = is_depthwise ? 1 : conv.groups;
-    Problem p = {value_count(y) / filters, filters / groups, value_count(weights) / filters,
-                 value_dim(y, -2), is_depthwise};
-    if (dims_all(conv.window.size, 1) && dims_all(conv.window.strides, 1))
-        p.row_run = p.rows;
+    int64_t rows = tiled_conv_rows(&conv.window, y->shape);
+    Problem p = {rows, value_count(y) / filters / rows, filters / groups,
+                 value_count(weights) / filters, is_depthwise};
     Tile tile = best_tile(p, target);
     x = padded_input(g, x, &conv.window,
                      is_depthwise ? round_up(filters, tile.width) : value_dim(x, -1));

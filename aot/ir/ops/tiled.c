@@ -24,49 +24,40 @@ typedef struct Walk {
     int64_t depth;
 } Walk;
 
-/* One product of a matrix of rows with a matrix of weights. */
+/* One product of evenly spaced rows with a matrix of weights. */
 typedef struct Product {
     const Node *node;
-    int64_t rows;
+    Position outer; /* the output's axes before those that the rows stand for */
+    int64_t row_step;
     Expr *x_start, *weight_start;
-    Position outer;     /* the output's axes before those that the rows stand for */
     Expr *first_column; /* in the output */
+    Expr *first_panel;  /* of those that are in the cache */
     const char *row_name, *column_name;
-    Expr *(*row_start)(Code *c, const Node *node, Expr *row);
     const char *tile_name;
     Dims tile_arguments; /* those after the weights */
 } Product;
 
-static Dims row_axes(const Product *p)
+static Expr *for_panels_in_cache(Code *c, const Node *node)
 {
-    Dims shape = output_of(p->node)->shape;
-    return dims_range(shape, p->outer.rank, shape.rank - 1);
+    const TiledAttrs *attrs = node->attrs;
+    int64_t panels = ceil_div(attrs->columns, attrs->tile.width);
+    Expr *part = code_for(c, "part", ceil_div(panels, attrs->tile.panels_in_cache));
+    return ex_times(c, part, attrs->tile.panels_in_cache);
 }
 
-/* The last tile repeats its last row rather than read past the end. */
-static Var *list_rows(Code *c, const Product *p, Expr *first_row, int64_t height)
-{
-    Var *rows = code_array(c, "rows", DT_INDEX, height);
-    Expr *i = code_for(c, "i", height);
-    Expr *row = ex_binary(c, OP_MIN, ex_add(c, first_row, i), ex_int(c, p->rows - 1));
-    if (row->kind == EXPR_FORMULA)
-        row = code_let(c, p->row_name, row);
-    code_assign(c, ex_load(c, rows, i), p->row_start(c, p->node, row));
-    code_end(c);
-    return rows;
-}
-
-static Var *call_tile(Code *c, const Product *p, Var *rows, Expr *panel)
+static Var *call_tile(Code *c, const Product *p, Expr *row, Expr *panel)
 {
     const TiledAttrs *attrs = p->node->attrs;
     Tile tile = attrs->tile;
     Var *sum = code_array(c, "sum", DT_F32, tile.height * tile.width);
-    Expr *x_start = ex_times_plus(c, panel, attrs->is_depthwise ? tile.width : 0, p->x_start);
+    sum->shape = DIMS(tile.height, tile.width);
+    Expr *x_start = ex_times_plus(c, row, p->row_step, p->x_start);
+    x_start = ex_times_plus(c, panel, attrs->is_depthwise ? tile.width : 0, x_start);
     int64_t panel_size = value_dim(input_of(p->node, 1), -2) * tile.width;
     Expr *args[6 + MAX_RANK] = {ex_address(c, sum, ex_int(c, 0)), ex_int(c, tile.height),
                                 ex_int(c, tile.width)};
     args[3] = ex_address(c, input_buffer(c, p->node, 0), x_start);
-    args[4] = ex_address(c, rows, ex_int(c, 0));
+    args[4] = ex_int(c, p->row_step);
     args[5] = ex_address(c, input_buffer(c, p->node, 1),
                          ex_times_plus(c, panel, panel_size, p->weight_start));
     for (int i = 0; i < p->tile_arguments.rank; i++)
@@ -75,27 +66,30 @@ static Var *call_tile(Code *c, const Product *p, Var *rows, Expr *panel)
     return sum;
 }
 
+/* A last tile that would pass the end starts earlier instead, and keeps only its new rows. */
 static void multiply(Code *c, const Product *p)
 {
     const TiledAttrs *attrs = p->node->attrs;
     Tile tile = attrs->tile;
-    int64_t panels = ceil_div(attrs->columns, tile.width);
-    Expr *batch = code_for(c, "panels", ceil_div(panels, tile.panels_in_cache));
-    Expr *first_row = ex_times(c, code_for(c, "tile", ceil_div(p->rows, tile.height)), tile.height);
-    Var *rows = list_rows(c, p, first_row, tile.height);
-    Expr *panel = code_for_block(c, "panel", ex_times(c, batch, tile.panels_in_cache),
-                                 tile.panels_in_cache, panels);
-    Var *sum = call_tile(c, p, rows, panel);
+    Dims shape = output_of(p->node)->shape;
+    Dims row_axes = dims_range(shape, p->outer.rank, shape.rank - 1);
+    int64_t rows = dims_product(row_axes);
+    Expr *first_row = ex_times(c, code_for(c, "tile", ceil_div(rows, tile.height)), tile.height);
+    Expr *top = ex_binary(c, OP_MIN, first_row, ex_int(c, rows - tile.height));
+    top = rows % tile.height ? code_let(c, "top", top) : top;
+    Expr *panel = code_for_block(c, "panel", p->first_panel, tile.panels_in_cache,
+                                 ceil_div(attrs->columns, tile.width));
+    Var *sum = call_tile(c, p, top, panel);
 
     Expr *first_column = ex_times(c, panel, tile.width);
-    Expr *row = code_for_block(c, p->row_name, first_row, tile.height, p->rows);
+    Expr *row = code_for_block(c, p->row_name, first_row, tile.height, rows);
     Expr *column = code_for_block(c, p->column_name, first_column, tile.width, attrs->columns);
-    Position at = position_join(p->outer, position_from_offset(c, row, row_axes(p)));
+    Position at = position_join(p->outer, position_from_offset(c, row, row_axes));
     at = position_join(at, POSITION(ex_add(c, p->first_column, column)));
     if (p->outer.rank == 0)
-        at.offset = ex_times_plus(c, row, value_dim(output_of(p->node), -1), at.at[at.rank - 1]);
+        at.offset = ex_times_plus(c, row, shape.at[shape.rank - 1], at.at[at.rank - 1]);
     Expr *in_tile =
-        ex_times_plus(c, ex_sub(c, row, first_row), tile.width, ex_sub(c, column, first_column));
+        ex_times_plus(c, ex_sub(c, row, top), tile.width, ex_sub(c, column, first_column));
     lower_tail(c, &at, ex_load(c, sum, in_tile));
 }
 
@@ -113,11 +107,6 @@ static void infer_tiled_matmul(Graph *g, Node *node)
     node_add_output(node, DT_F32, dims_join(g->ctx, batch, matrix));
 }
 
-static Expr *matrix_row_start(Code *c, const Node *node, Expr *row)
-{
-    return ex_times(c, row, value_dim(input_of(node, 0), -1));
-}
-
 /* Where an operand's part for this place in the batch begins. */
 static Expr *batch_start(Code *c, const Value *operand, const Position *at)
 {
@@ -128,16 +117,21 @@ static Expr *batch_start(Code *c, const Value *operand, const Position *at)
 static void schedule_matmul(Code *c, const Node *node)
 {
     Dims shape = output_of(node)->shape;
-    Product p = {node, shape.at[shape.rank - 2], .first_column = ex_int(c, 0)};
+    int64_t depth = value_dim(input_of(node, 0), -1);
+    Product p = {
+        .node = node,
+        .row_step = depth,
+        .first_column = ex_int(c, 0),
+        .row_name = "m",
+        .column_name = "n",
+        .tile_name = "matmul_tile",
+        .tile_arguments = DIMS(depth),
+    };
     for (; p.outer.rank < shape.rank - 2; p.outer.rank++)
         p.outer.at[p.outer.rank] = code_for(c, "batch", shape.at[p.outer.rank]);
     p.x_start = batch_start(c, input_of(node, 0), &p.outer);
     p.weight_start = batch_start(c, input_of(node, 1), &p.outer);
-    p.row_name = "m";
-    p.column_name = "n";
-    p.row_start = matrix_row_start;
-    p.tile_name = "matmul_tile";
-    p.tile_arguments = DIMS(value_dim(input_of(node, 0), -1));
+    p.first_panel = for_panels_in_cache(c, node);
     multiply(c, &p);
 }
 
@@ -189,42 +183,65 @@ static void infer_tiled_conv(Graph *g, Node *node)
     node_add_output(node, DT_F32, shape);
 }
 
-static Expr *window_row_start(Code *c, const Node *node, Expr *pixel)
+/* The first axis of the output from which on its pixels' windows are evenly spaced. */
+static int first_row_axis(const Window *window, Dims output)
 {
-    const Window *window = &((const TiledAttrs *)node->attrs)->window;
-    Dims shape = output_of(node)->shape;
-    Position at = position_from_offset(c, pixel, dims_range(shape, 0, shape.rank - 1));
+    if (dims_all(window->size, 1) && dims_all(window->strides, 1))
+        return 0;
+    int axis = window->size.rank;
+    while (axis > 0 && output.at[axis] == 1)
+        axis--;
+    return axis;
+}
+
+int64_t tiled_conv_rows(const Window *window, Dims output)
+{
+    return dims_product(dims_range(output, first_row_axis(window, output), output.rank - 1));
+}
+
+/* Opens the loops over the pixels that are not one run of rows. */
+static void for_pixel_rows(Code *c, const Window *window, Product *p)
+{
+    Dims output = output_of(p->node)->shape, steps = dims_strides(input_of(p->node, 0)->shape);
     for (int i = 0; i < window->size.rank; i++)
-        at.at[i + 1] = ex_times(c, at.at[i + 1], window->strides.at[i]);
-    at = position_join(at, POSITION(ex_int(c, 0)));
-    return position_offset(c, &at, input_of(node, 0)->shape);
+        steps.at[i + 1] *= window->strides.at[i];
+    int first = first_row_axis(window, output), last = output.rank - 2;
+    for (int i = 0; i < first; i++) {
+        const char *name = i ? window_axis_name(c->ctx, 'o', window, i - 1) : "batch";
+        p->outer.at[p->outer.rank++] = code_for(c, name, output.at[i]);
+        p->x_start = ex_times_plus(c, p->outer.at[i], steps.at[i], p->x_start);
+    }
+    while (last > first && output.at[last] == 1)
+        last--;
+    p->row_step = output.at[last] > 1 ? steps.at[last] : 0;
+    p->row_name = first ? window_axis_name(c->ctx, 'o', window, first - 1) : "pixel";
 }
 
 static void schedule_conv(Code *c, const Node *node)
 {
     const TiledAttrs *attrs = node->attrs;
-    const Value *x = input_of(node, 0), *packed = input_of(node, 1), *y = output_of(node);
+    const Value *x = input_of(node, 0), *packed = input_of(node, 1);
     int64_t depth = value_dim(packed, -2) / dims_product(attrs->window.size);
     Walk walk = walk_of(&attrs->window, x->shape, depth, attrs->is_depthwise);
-    Dims counts = dims_to_rank(walk.counts, 2), steps = dims_to_rank(walk.steps, 2);
     Expr *group = code_for(c, "group", value_dim(packed, 0));
     Product p = {
         .node = node,
-        .rows = value_count(y) / value_dim(y, -1),
         .x_start = ex_times(c, group, depth),
         .weight_start = ex_times(c, group, dims_strides(packed->shape).at[0]),
         .first_column = ex_times(c, group, attrs->columns),
-        .row_name = "pixel",
+        .first_panel = for_panels_in_cache(c, node),
         .column_name = "c",
-        .row_start = window_row_start,
-        .tile_name = "depthwise_tile",
-        .tile_arguments = DIMS(counts.at[0], steps.at[0], counts.at[1], steps.at[1]),
+        .tile_name = attrs->is_depthwise ? "depthwise_tile"
+                     : walk.counts.rank  ? "conv_tile"
+                                         : "matmul_tile",
     };
-    if (!attrs->is_depthwise) {
-        p.tile_name = walk.counts.rank ? "conv_tile" : "matmul_tile";
-        p.tile_arguments.rank = walk.counts.rank ? p.tile_arguments.rank : 0;
-        p.tile_arguments = dims_append(c->ctx, p.tile_arguments, walk.depth);
+    for (int i = 0; i < 2 && (attrs->is_depthwise || walk.counts.rank); i++) {
+        Dims taps = i < walk.counts.rank ? DIMS(walk.counts.at[i], walk.steps.at[i]) : DIMS(1, 0);
+        p.tile_arguments = dims_join(c->ctx, p.tile_arguments, taps);
     }
+    if (!attrs->is_depthwise)
+        p.tile_arguments = dims_append(c->ctx, p.tile_arguments, walk.depth);
+    for_pixel_rows(c, &attrs->window, &p);
     multiply(c, &p);
 }
 

@@ -18,6 +18,8 @@ Value *op_tiled_matmul(Graph *g, Value *x, Value *packed, int64_t columns, Tile 
  * depthwise convolution counts as one group, and its input's channels fill whole panels. */
 Value *op_tiled_conv(Graph *g, Value *x, Value *packed, const Window *window, int64_t columns,
                      bool is_depthwise, Tile tile);
+/* How many pixels in turn a tile can take as its rows. */
+int64_t tiled_conv_rows(const Window *window, Dims output);
 bool tiled_conv_can_step(const Window *window, Dims input, int64_t depth, bool is_depthwise);
 
 #endif
