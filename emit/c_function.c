@@ -35,8 +35,8 @@ static void write_declaration(Printer *p, const Stmt *s)
 {
     const char *type = dtype_info(s->var->dtype)->c_type, *name = declare(p, s->var);
     if (s->var->kind == VAR_ARRAY)
-        write_line(p->w, "%s %s[%" PRId64 "]%s;", type, name, s->var->length,
-                   s->value ? " = {0}" : "");
+        write_line(p->w, "%s%s %s[%" PRId64 "]%s;", s->var->is_shared ? "SHARED " : "", type, name,
+                   s->var->length, s->value ? " = {0}" : "");
     else
         write_line(p->w, "%s%s %s = %s;", s->var->kind == VAR_CONSTANT ? "const " : "", type, name,
                    c_expression(p->ctx, s->value));
@@ -74,10 +74,13 @@ static void write_for(Printer *p, const Stmt *s)
     const char *counter = declare(p, s->var), *end = c_expression(p->ctx, s->end);
     bool is_loose =
         s->end->kind == EXPR_OP && scalar_op_info(s->end->op)->precedence < PRECEDENCE_SUM;
+    const char *step = s->step ? format(p->ctx, " += %d", s->step) : "++";
+    if (s->is_unrolled)
+        write_line(p->w, "UNROLL");
     write_compound(p, s,
-                   format(p->ctx, "for (int %s = %s; %s < %s; %s++)", counter,
+                   format(p->ctx, "for (int %s = %s; %s < %s; %s%s)", counter,
                           c_expression(p->ctx, s->value), counter,
-                          is_loose ? format(p->ctx, "(%s)", end) : end, counter));
+                          is_loose ? format(p->ctx, "(%s)", end) : end, counter, step));
     p->visible.count--;
 }
 

@@ -25,6 +25,9 @@ struct Stmt {
     Expr *target, *value, *end;
     Block body, otherwise;
     RunStatus status;
+    /* Of a loop in a GPU kernel. */
+    int step; /* 0 stands for 1 */
+    bool is_unrolled;
 };
 
 struct Function {
@@ -33,6 +36,8 @@ struct Function {
     Block body;
     Expr *result; /* of a scalar formula; a kernel has none */
     bool can_fail;
+    /* Not 0 once it is the work of one GPU thread: the grid, and the threads in each block. */
+    int64_t blocks, threads;
 };
 
 /* The scalar formulas built so far, which all the functions of one compilation share. */

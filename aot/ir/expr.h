@@ -25,6 +25,7 @@ typedef struct Var {
     int64_t min, max;        /* of an index */
     int depth;               /* how many scopes enclose its declaration */
     bool is_written;         /* a buffer that the function stores to */
+    bool is_shared;          /* an array that a block of GPU threads has in common */
     int uses;                /* see function_tidy() */
     struct Var *merged_into; /* a buffer that shares another's memory, and so its name */
     const char *c_name;      /* the printer's */

@@ -209,7 +209,8 @@ Function *lower_group(Graph *g, Lowering *lowering)
     const Node *root = lowering->group->root, *anchor = lowering->group->anchor;
     note_node(c, root);
     if (anchor) {
-        (anchor->op->schedule ? anchor->op->schedule : lower_reduction)(c, anchor);
+        if (!lowering->own_schedule || !lowering->own_schedule(c, anchor))
+            (anchor->op->schedule ? anchor->op->schedule : lower_reduction)(c, anchor);
     } else if (root->op->element) {
         Position at = position_loops(c, output_of(root)->shape);
         store_root(c, &at);

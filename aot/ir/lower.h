@@ -25,6 +25,8 @@ typedef struct Lowering {
     const Group *group;
     bool (*is_in_memory)(const Value *value);
     int lanes; /* how many floats to work on side by side; 1 on a scalar processor */
+    /* If set, it is offered the anchor first, and says whether it wrote the loops. */
+    bool (*own_schedule)(Code *c, const Node *anchor);
     LIST(Operand *) operands;
     Nodes nodes; /* all that were inlined, the root and the anchor too */
     LIST(struct Computed *) computed;
@@ -32,7 +34,7 @@ typedef struct Lowering {
     const char *role; /* names the next parameter */
 } Lowering;
 
-/* The caller sets the first three members of `lowering`. */
+/* The caller sets the members of `lowering` that come before `operands`. */
 Function *lower_group(Graph *g, Lowering *lowering);
 
 /* Whether a constant is printed where it is used rather than kept with the weights. */

@@ -2,7 +2,7 @@
 #ifndef AOT_PASSES_OPTIONS_H
 #define AOT_PASSES_OPTIONS_H
 
-#include "aot/base/list.h"
+#include "aot/ir/graph.h"
 #include "targets/target.h"
 
 typedef enum IoMode { IO_POINTERS, IO_WORKSPACE } IoMode;
@@ -19,6 +19,10 @@ typedef struct Options {
     StringList renames;    /* each PORT=NAME */
     FILE *dump;            /* where the graph is printed after each pass; NULL for nowhere */
     const char *dump_pass; /* the one pass to print, or NULL for all */
+    bool cuda;             /* PATH.cu is written too, from a second compilation */
+    /* Set in that one. A kernel's trips run in any order, so none of its buffers may overlap. */
+    bool is_for_gpu;
+    bool (*own_schedule)(Code *c, const Node *anchor); /* see Lowering */
 } Options;
 
 #endif
