@@ -10,7 +10,7 @@
 
 static _Noreturn void fail_on(Context *ctx, const char *action, const char *path, int error)
 {
-    fail(ctx, "cannot %s '%s': %s", action, printable(ctx, path), strerror(error));
+    refuse(ctx, "cannot %s '%s': %s", action, printable(ctx, path), strerror(error));
 }
 
 Bytes file_read(Context *ctx, const char *path)
@@ -19,8 +19,8 @@ Bytes file_read(Context *ctx, const char *path)
     if (stat(path, &status) != 0)
         fail_on(ctx, "read", path, errno);
     if (!S_ISREG(status.st_mode))
-        fail(ctx, "cannot read '%s': it is %s, not a file", printable(ctx, path),
-             S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+        refuse(ctx, "cannot read '%s': it is %s, not a file", printable(ctx, path),
+               S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
     size_t size = (size_t)status.st_size;
     uint8_t *data = allocate(ctx, size + 1);
     FILE *file = fopen(path, "rb");

@@ -35,7 +35,7 @@ Dims dims_range(Dims dims, int first, int end)
 Dims dims_insert(Context *ctx, Dims dims, int axis, int64_t value)
 {
     if (dims.rank == MAX_RANK)
-        fail(ctx, "a tensor would have more than %d axes, which is the limit", MAX_RANK);
+        refuse(ctx, "a tensor would have more than %d axes, which is the limit", MAX_RANK);
     for (int i = dims.rank++; i > axis; i--)
         dims.at[i] = dims.at[i - 1];
     dims.at[axis] = value;
@@ -153,8 +153,8 @@ void dims_check_shape(Context *ctx, Dims shape)
         too_large = too_large || shape.at[i] > MAX_ELEMENTS;
     }
     if (too_large)
-        fail(ctx, "a tensor of shape %s is over the limit of %" PRId64 " elements",
-             dims_text(ctx, shape), MAX_ELEMENTS);
+        refuse(ctx, "a tensor of shape %s is over the limit of %" PRId64 " elements",
+               dims_text(ctx, shape), MAX_ELEMENTS);
 }
 
 Dims dims_broadcast(Context *ctx, Dims a, Dims b)

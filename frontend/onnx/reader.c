@@ -26,7 +26,7 @@ static bool is_well_formed(Context *ctx, const ProtobufCMessageDescriptor *descr
 {
     enum { VARINT = 0, FIXED64 = 1, DELIMITED = 2, FIXED32 = 5 };
     if (depth > DEEPEST_NESTING)
-        fail(ctx, "its messages nest more than %d deep, which is the limit", DEEPEST_NESTING);
+        refuse(ctx, "its messages nest more than %d deep, which is the limit", DEEPEST_NESTING);
     while (rest.size) {
         uint64_t key, size = 0;
         if (!read_varint(&rest, &key) || key >> 3 == 0 || key > UINT32_MAX)
@@ -43,7 +43,7 @@ static bool is_well_formed(Context *ctx, const ProtobufCMessageDescriptor *descr
             protobuf_c_message_descriptor_get_field(descriptor, (unsigned)(key >> 3));
         Bytes content = {rest.data, (size_t)size};
         if (field && field->type == PROTOBUF_C_TYPE_STRING && memchr(content.data, 0, content.size))
-            fail(ctx, "a name in it holds a NUL byte; rename it, and export the model again");
+            refuse(ctx, "a name in it holds a NUL byte; rename it, and export the model again");
         if (field && field->type == PROTOBUF_C_TYPE_MESSAGE &&
             !is_well_formed(ctx, field->descriptor, content, depth + 1))
             return false;
@@ -104,7 +104,7 @@ const Onnx__Model *read_model(Context *ctx, Bytes file)
 {
     const Onnx__Model *model = unpack_message(ctx, &onnx__model__descriptor, file);
     if (!model || !model->graph)
-        fail(ctx, "the file is %s", what_it_is_instead(file));
+        refuse(ctx, "the file is %s", what_it_is_instead(file));
     if (model->ir_version > NEWEST_IR_VERSION)
         note(ctx, "its IR version, %" PRId64 ", is newer than the %d that this aotc knows",
              model->ir_version, NEWEST_IR_VERSION);

@@ -18,12 +18,13 @@ DType dtype_from_onnx(Context *ctx, int64_t data_type)
         [24] = DT_F8E8M0,     [25] = DT_U2,       [26] = DT_I2,
     };
     if (data_type == STRING)
-        fail(ctx, "strings have no fixed size, so aotc does not take them. Handle the text in your "
-                  "program: export the model without it, or cut it off with --output");
+        refuse(ctx,
+               "strings have no fixed size, so aotc does not take them. Handle the text in your "
+               "program: export the model without it, or cut it off with --output");
     if (data_type == COMPLEX64 || data_type == COMPLEX128)
-        fail(ctx, "aotc does not take complex numbers; export them as a last axis of extent 2");
+        refuse(ctx, "aotc does not take complex numbers; export them as a last axis of extent 2");
     if (data_type < 0 || data_type >= COUNT_OF(DTYPES) || DTYPES[data_type] == DT_NONE)
-        fail(ctx, "element type %" PRId64 " is not one that this aotc knows", data_type);
+        refuse(ctx, "element type %" PRId64 " is not one that this aotc knows", data_type);
     return DTYPES[data_type];
 }
 
@@ -61,12 +62,12 @@ static Bytes side_file(Reader *reader, const char *location)
     const char *path = format(ctx, "%s/%s", folder, location), *real = path_resolve(ctx, path);
     bool climbs = *location == '/' || strstr(format(ctx, "/%s/", location), "/../");
     if (!real && !climbs)
-        fail(ctx, "its data is in '%s', which is missing; keep that file beside the model",
-             printable(ctx, path));
+        refuse(ctx, "its data is in '%s', which is missing; keep that file beside the model",
+               printable(ctx, path));
     if (climbs || (!lies_in(ctx, real, path_resolve(ctx, folder)) &&
                    !lies_in(ctx, real, path_folder(ctx, path_resolve(ctx, reader->path)))))
-        fail(ctx, "its data is in '%s', outside the model's folder; save the two together",
-             printable(ctx, location));
+        refuse(ctx, "its data is in '%s', outside the model's folder; save the two together",
+               printable(ctx, location));
     Bytes bytes = file_read(ctx, path);
     map_put(ctx, &reader->side_files, location, allocate_copy(ctx, &bytes, sizeof bytes));
     PUSH(ctx, reader->files_read, path);
@@ -81,12 +82,12 @@ static Bytes external_bytes(Reader *reader, const Onnx__Tensor *proto, int64_t n
     int64_t offset = 0, length = needed;
     if (!location || (offset_text && !parse_int64(offset_text, &offset)) || offset < 0 ||
         (length_text && !parse_int64(length_text, &length)) || length < 0)
-        fail(reader->ctx, "the place of its external data is missing or malformed");
+        refuse(reader->ctx, "the place of its external data is missing or malformed");
     Bytes file = side_file(reader, location);
     if ((uint64_t)offset > file.size || (uint64_t)length > file.size - (uint64_t)offset)
-        fail(reader->ctx,
-             "its data lies past the end of '%s', which is truncated or another model's",
-             printable(reader->ctx, location));
+        refuse(reader->ctx,
+               "its data lies past the end of '%s', which is truncated or another model's",
+               printable(reader->ctx, location));
     return (Bytes){file.data + offset, (size_t)length};
 }
 
@@ -120,14 +121,14 @@ Tensor decode_tensor(Reader *reader, const Onnx__Tensor *proto)
                      dims_from_onnx(ctx, proto->dims, proto->n_dims), NULL};
     dims_check_shape(ctx, tensor.shape);
     if (proto->has_segment)
-        fail(ctx, "its data is split into segments, which aotc does not read");
+        refuse(ctx, "its data is split into segments, which aotc does not read");
     int64_t needed = dtype_bytes(tensor.dtype, dims_product(tensor.shape));
     Bytes bytes = proto->data_location == LOCATION_EXTERNAL ? external_bytes(reader, proto, needed)
                   : proto->raw_data.len ? (Bytes){proto->raw_data.data, proto->raw_data.len}
                                         : typed_bytes(ctx, proto, tensor.dtype);
     if (bytes.size != (uint64_t)needed)
-        fail(ctx, "it has %zu bytes of data, but %s%s needs %" PRId64, bytes.size,
-             dtype_name(tensor.dtype), dims_text(ctx, tensor.shape), needed);
+        refuse(ctx, "it has %zu bytes of data, but %s%s needs %" PRId64, bytes.size,
+               dtype_name(tensor.dtype), dims_text(ctx, tensor.shape), needed);
     tensor.data = bytes.data;
     return tensor;
 }
@@ -140,7 +141,7 @@ static int64_t sparse_offset(Context *ctx, const Tensor *indices, int64_t entry,
     for (int i = 0; i < extents.rank; i++) {
         int64_t index = scalar_load(indices->dtype, indices->data, entry * extents.rank + i).i;
         if (index < 0 || index >= extents.at[i])
-            fail(ctx, "a sparse index lies outside the shape %s", dims_text(ctx, shape));
+            refuse(ctx, "a sparse index lies outside the shape %s", dims_text(ctx, shape));
         offset = offset * extents.at[i] + index;
     }
     return offset;
@@ -150,7 +151,7 @@ Tensor decode_sparse_tensor(Reader *reader, const Onnx__SparseTensor *proto)
 {
     Context *ctx = reader->ctx;
     if (!proto->values || !proto->indices)
-        fail(ctx, "a sparse tensor lacks its values or its indices");
+        refuse(ctx, "a sparse tensor lacks its values or its indices");
     Tensor values = decode_tensor(reader, proto->values);
     Tensor indices = decode_tensor(reader, proto->indices);
     Dims shape = dims_from_onnx(ctx, proto->dims, proto->n_dims);
@@ -159,7 +160,7 @@ Tensor decode_sparse_tensor(Reader *reader, const Onnx__SparseTensor *proto)
     if (!dtype_is(indices.dtype, KIND_INTEGER) ||
         !(dims_equal(indices.shape, DIMS(count)) ||
           dims_equal(indices.shape, DIMS(count, shape.rank))))
-        fail(ctx, "a sparse tensor's indices do not match its %" PRId64 " values", count);
+        refuse(ctx, "a sparse tensor's indices do not match its %" PRId64 " values", count);
     void *data = allocate(ctx, (size_t)dtype_bytes(values.dtype, dims_product(shape)));
     for (int64_t i = 0; i < count; i++)
         scalar_store(values.dtype, data, sparse_offset(ctx, &indices, i, shape),
