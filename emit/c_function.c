@@ -109,13 +109,14 @@ static void write_block(Printer *p, const Block *block)
     p->visible.count = outer_names;
 }
 
-/* The memory plan keeps buffers apart, or else makes them one parameter, so all are restrict. */
+/* The memory plan keeps buffers apart, makes them one parameter, or says that they may overlap. */
 static const char *parameter(Printer *p, Var *var)
 {
     if (var->kind != VAR_BUFFER)
         return format(p->ctx, "%s %s", dtype_info(var->dtype)->c_type, declare(p, var));
-    return format(p->ctx, "%s%s *restrict %s", var->is_written ? "" : "const ",
-                  dtype_storage_type(var->dtype), declare(p, var));
+    return format(p->ctx, "%s%s *%s%s", var->is_written ? "" : "const ",
+                  dtype_storage_type(var->dtype), var->may_overlap ? "" : "restrict ",
+                  declare(p, var));
 }
 
 void write_function(Writer *w, const char *head, Function *function, const char *prefix)
@@ -153,7 +154,8 @@ static void collect_in(Expr **place, void *data)
 {
     const Collector *collector = data;
     Expr *e = *place;
-    for (int i = 0; i < e->arg_count; i++)
+    /* Of an address, only the index is printed. */
+    for (int i = 0; i < (e->kind == EXPR_ADDRESS ? 1 : e->arg_count); i++)
         collect_in(&e->args[i], data);
     if (e->kind != EXPR_FORMULA)
         return;

@@ -26,6 +26,7 @@ typedef struct Var {
     int depth;               /* how many scopes enclose its declaration */
     bool is_written;         /* a buffer that the function stores to */
     bool is_shared;          /* an array that a block of GPU threads has in common */
+    bool may_overlap;        /* a buffer that the memory plan may lay partly over another */
     int uses;                /* see function_tidy() */
     struct Var *merged_into; /* a buffer that shares another's memory, and so its name */
     const char *c_name;      /* the printer's */
