@@ -11,17 +11,6 @@
 enum { LONGEST_VIEW_CHAIN = 16 };
 #define MAX_EVALUATION_WORK (INT64_C(1) << 30)
 
-/* Follows an input of a body out to the value that it captures; NULL for the body's own. */
-static Value *outer_value(const Value *input)
-{
-    const Graph *g = input->node->graph;
-    int first_captured = g->inputs.count - g->captured.count;
-    for (int i = first_captured; i < g->inputs.count; i++)
-        if (g->inputs.items[i] == input)
-            return g->captured.items[i - first_captured];
-    return NULL;
-}
-
 /* Marks every unknown value behind the pending ones. False if one is a loop's variable. */
 static bool mark_causes(Context *ctx, Values pending, bool *marked)
 {
@@ -33,7 +22,7 @@ static bool mark_causes(Context *ctx, Values pending, bool *marked)
             continue;
         marked[value->id] = true;
         if (made_by(value, &INPUT_OP) && value->node->graph->parent)
-            PUSH(ctx, pending, outer_value(value));
+            PUSH(ctx, pending, graph_captured_value(value));
         EACH (Value, input, value->node->inputs)
             PUSH(ctx, pending, value->node->resolved ? value->node->resolved : input);
     }
@@ -60,6 +49,11 @@ void require_known(Graph *g, Value *const *values, int count)
     Module *module = g->module;
     const char *name = unknown.items[0]->name;
     const char *subject = name ? format(g->ctx, "'%s'", printable(g->ctx, name)) : "an input";
+    if (unknown.items[0]->follows_extent)
+        fail(g->ctx,
+             "the value of %s must be known at compile time, but it follows from a tensor whose "
+             "extent depends on the data. End the model earlier with --output",
+             subject);
     bool *marked = NEW_ARRAY(g->ctx, bool, module->value_count);
     bool is_curable = mark_causes(g->ctx, unknown, marked);
     Text causes = {.ctx = g->ctx};

@@ -1,6 +1,7 @@
 #include "aot/ir/graph.h"
 
 #include "aot/base/text.h"
+#include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/source.h"
 
@@ -56,6 +57,8 @@ static Value *rebuilt(Graph *g, const Value *outer)
 
 static Value *localize(Graph *g, Value *value)
 {
+    if (value->extents)
+        refuse_bounded(g, value);
     if (value->node->graph == g)
         return value;
     ENSURE(g->parent);
@@ -69,10 +72,21 @@ static Value *localize(Graph *g, Value *value)
         Value *outer = localize(g->parent, value);
         PUSH(g->ctx, g->captured, outer);
         local = add_input(g, value->name, value->dtype, value->shape);
+        local->follows_extent = value->follows_extent;
     }
     PUSH(g->ctx, g->seen, value);
     PUSH(g->ctx, g->local, local);
     return local;
+}
+
+Value *graph_captured_value(const Value *input)
+{
+    const Graph *g = input->node->graph;
+    int first_captured = g->inputs.count - g->captured.count;
+    for (int i = first_captured; i < g->inputs.count; i++)
+        if (g->inputs.items[i] == input)
+            return g->captured.items[i - first_captured];
+    return NULL;
 }
 
 void graph_output(Graph *g, Value *value)
@@ -91,6 +105,7 @@ Value *node_add_output(Node *node, DType dtype, Dims shape)
     EACH (const Value, input, node->inputs) {
         value->is_known = value->is_known && input->is_known;
         value->is_trained = value->is_trained || input->is_trained;
+        value->follows_extent = value->follows_extent || input->follows_extent;
     }
     PUSH(g->ctx, node->outputs, value);
     return value;

@@ -39,8 +39,13 @@ struct Value {
     bool is_known;    /* it depends on no input, so value_data() can compute it */
     /* Retraining may change it. No code may depend on what it holds, so it is never a literal. */
     bool is_trained;
-    int uses;           /* by nodes and as an output, as of the last graph_sweep() */
-    Value *replacement; /* see graph_rewrite() */
+    /* Of a bounded value: each axis's run-time extent, or NULL where `shape` is exact. See
+     * ops/bounded.h. */
+    Value *const *extents;
+    bool follows_extent;      /* it is computed from such an extent */
+    struct Element *elements; /* see extent.h */
+    int uses;                 /* by nodes and as an output, as of the last graph_sweep() */
+    Value *replacement;       /* see graph_rewrite() */
     Storage storage;
 };
 
@@ -94,6 +99,8 @@ Graph *graph_new_body(Graph *parent);
 /* A body declares all its inputs before it uses an outer value. */
 Value *graph_input(Graph *g, const char *name, DType dtype, Dims shape);
 void graph_output(Graph *g, Value *value);
+/* Follows an input of a body out to the value that it captures; NULL for the body's own. */
+Value *graph_captured_value(const Value *input);
 
 /* Copies the attributes, and runs the op's type rule. */
 Node *graph_add(Graph *g, const Op *op, const void *attrs, Value *const *inputs, int count);

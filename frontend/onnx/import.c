@@ -1,6 +1,8 @@
 #include "frontend/onnx/import.h"
 
 #include "aot/ir/evaluate.h"
+#include "aot/ir/ops/bounded.h"
+#include "aot/ir/ops/elementwise.h"
 #include "frontend/onnx/scope.h"
 
 typedef struct Job {
@@ -23,16 +25,33 @@ static StringList chosen_outputs(const OnnxScope *scope, const ImportOptions *op
     return names;
 }
 
+static void add_port(Graph *g, Port port, Value *value)
+{
+    graph_output(g, value);
+    PUSH(g->ctx, g->module->outputs, allocate_copy(g->ctx, &port, sizeof port));
+}
+
+static void add_output(Graph *g, Port port, Value *value)
+{
+    if (!value->extents) {
+        add_port(g, port, value);
+        return;
+    }
+    g->module->origin = value->node->origin;
+    add_port(g, port, op_dense(g, value));
+    Extents extents = extents_of(g, value);
+    add_port(g, (Port){.name = port.name, .is_extent = true},
+             op_cast(g, op_extent_vector(g, &extents), DT_SIZE));
+    g->module->origin = NULL;
+}
+
 static void import_outputs(void *data)
 {
     const Job *job = data;
     Graph *g = job->scope->g;
     Values values = scope_import(job->scope, &job->outputs);
-    for (int i = 0; i < values.count; i++) {
-        graph_output(g, values.items[i]);
-        PUSH(g->ctx, g->module->outputs,
-             allocate_copy(g->ctx, &(Port){.name = job->outputs.items[i]}, sizeof(Port)));
-    }
+    for (int i = 0; i < values.count; i++)
+        add_output(g, (Port){.name = job->outputs.items[i]}, values.items[i]);
 }
 
 ImportedModel import_onnx(Context *ctx, const char *path, const ImportOptions *options)
