@@ -50,10 +50,10 @@ void require_known(Graph *g, Value *const *values, int count)
     const char *name = unknown.items[0]->name;
     const char *subject = name ? format(g->ctx, "'%s'", printable(g->ctx, name)) : "an input";
     if (unknown.items[0]->follows_extent)
-        fail(g->ctx,
-             "the value of %s must be known at compile time, but it follows from a tensor whose "
-             "extent depends on the data. End the model earlier with --output",
-             subject);
+        refuse(g->ctx,
+               "the value of %s must be known at compile time, but it follows from a tensor whose "
+               "extent depends on the data. End the model earlier with --output",
+               subject);
     bool *marked = NEW_ARRAY(g->ctx, bool, module->value_count);
     bool is_curable = mark_causes(g->ctx, unknown, marked);
     Text causes = {.ctx = g->ctx};
@@ -65,12 +65,13 @@ void require_known(Graph *g, Value *const *values, int count)
             PUSH(g->ctx, module->wanted_inputs, input->name);
     }
     if (!causes.length)
-        fail(g->ctx,
-             "the value of %s must be known at compile time, but it comes from a loop. Export the "
-             "model with the loop unrolled, or end it earlier with --output",
-             subject);
-    fail(g->ctx, "the value of %s must be known at compile time, but it depends on the input %s",
-         subject, text_string(&causes));
+        refuse(
+            g->ctx,
+            "the value of %s must be known at compile time, but it comes from a loop. Export the "
+            "model with the loop unrolled, or end it earlier with --output",
+            subject);
+    refuse(g->ctx, "the value of %s must be known at compile time, but it depends on the input %s",
+           subject, text_string(&causes));
 }
 
 int64_t node_work(const Node *node)
@@ -105,8 +106,8 @@ static void add_missing(Context *ctx, const Node *node, int views_left, Values *
 static void run(Graph *g, Node *node)
 {
     if (node_work(node) > MAX_EVALUATION_WORK)
-        fail(g->ctx, "computing a constant would take over %" PRId64 " steps, which is the limit",
-             MAX_EVALUATION_WORK);
+        refuse(g->ctx, "computing a constant would take over %" PRId64 " steps, which is the limit",
+               MAX_EVALUATION_WORK);
     Group group = {.root = node, .anchor = node->op->fusion == FUSION_REDUCTION ? node : NULL};
     Lowering lowering = {.group = &group, .is_in_memory = has_data, .lanes = 1};
     const Function *function = lower_group(g, &lowering);

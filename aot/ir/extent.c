@@ -387,7 +387,7 @@ int64_t extent_bound(Graph *g, Value *extent)
 {
     double high = element_of(extent)->high;
     if (high > (double)MAX_ELEMENTS)
-        fail(g->ctx, "an extent of its result depends on the data and has no limit that aotc can "
-                     "find; cap it with Min, or end the model earlier with --output");
+        refuse(g->ctx, "an extent of its result depends on the data and has no limit that aotc can "
+                       "find; cap it with Min, or end the model earlier with --output");
     return (int64_t)fmax(high, 0);
 }

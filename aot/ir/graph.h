@@ -36,7 +36,9 @@ struct Value {
     int id;           /* unique in the module, and below its value_count */
     const char *name; /* in the source model, or NULL */
     const void *data; /* of a constant, or kept by value_data() */
-    bool is_known;    /* it depends on no input, so value_data() can compute it */
+    /* Of a classifier's result, for its Port; NULL for any other value. */
+    const StringList *labels;
+    bool is_known; /* it depends on no input, so value_data() can compute it */
     /* Retraining may change it. No code may depend on what it holds, so it is never a literal. */
     bool is_trained;
     /* Of a bounded value: each axis's run-time extent, or NULL where `shape` is exact. See

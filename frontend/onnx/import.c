@@ -3,6 +3,7 @@
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/view.h"
 #include "frontend/onnx/scope.h"
 
 typedef struct Job {
@@ -25,14 +26,23 @@ static StringList chosen_outputs(const OnnxScope *scope, const ImportOptions *op
     return names;
 }
 
+/* A cast or a reshape changes nothing of what the classes are. */
+static StringList labels_of(const Value *value)
+{
+    while (!value->labels && (made_by(value, &CAST_OP) || made_by(value, &RESHAPE_OP)))
+        value = input_of(value->node, 0);
+    return value->labels ? *value->labels : (StringList){0};
+}
+
 static void add_port(Graph *g, Port port, Value *value)
 {
     graph_output(g, value);
     PUSH(g->ctx, g->module->outputs, allocate_copy(g->ctx, &port, sizeof port));
 }
 
-static void add_output(Graph *g, Port port, Value *value)
+static void add_output(Graph *g, const char *name, Value *value)
 {
+    Port port = {.name = name, .labels = labels_of(value)};
     if (!value->extents) {
         add_port(g, port, value);
         return;
@@ -40,7 +50,7 @@ static void add_output(Graph *g, Port port, Value *value)
     g->module->origin = value->node->origin;
     add_port(g, port, op_dense(g, value));
     Extents extents = extents_of(g, value);
-    add_port(g, (Port){.name = port.name, .is_extent = true},
+    add_port(g, (Port){.name = name, .is_extent = true},
              op_cast(g, op_extent_vector(g, &extents), DT_SIZE));
     g->module->origin = NULL;
 }
@@ -51,7 +61,7 @@ static void import_outputs(void *data)
     Graph *g = job->scope->g;
     Values values = scope_import(job->scope, &job->outputs);
     for (int i = 0; i < values.count; i++)
-        add_output(g, (Port){.name = job->outputs.items[i]}, values.items[i]);
+        add_output(g, job->outputs.items[i], values.items[i]);
 }
 
 ImportedModel import_onnx(Context *ctx, const char *path, const ImportOptions *options)

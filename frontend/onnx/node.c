@@ -14,7 +14,7 @@ Value *input(const OnnxNode *n, int index)
 {
     Value *value = optional_input(n, index);
     if (!value)
-        fail(n->g->ctx, "it lacks input %d, which the operator requires", index);
+        refuse(n->g->ctx, "it lacks input %d, which the operator requires", index);
     return value;
 }
 
@@ -58,7 +58,7 @@ static void call_function(OnnxNode *n)
     const Onnx__Function *function = n->function;
     if ((size_t)n->inputs.count > function->n_inputs ||
         (size_t)n->outputs.count > function->n_outputs)
-        fail(n->g->ctx, "it has more inputs or outputs than the function that it calls");
+        refuse(n->g->ctx, "it has more inputs or outputs than the function that it calls");
     OnnxScope *scope = scope_for_function(n, function);
     for (size_t i = 0; i < function->n_inputs; i++) {
         Binding *binding = scope_define(scope, function->inputs[i]);
@@ -97,8 +97,8 @@ static void call_operator(OnnxNode *n)
     Context *ctx = n->g->ctx;
     const Operator *row = n->row;
     if (n->inputs.count > row->most_inputs)
-        fail(ctx, "it has %d inputs, but in opset %d the operator takes at most %d",
-             n->inputs.count, n->opset, row->most_inputs);
+        refuse(ctx, "it has %d inputs, but in opset %d the operator takes at most %d",
+               n->inputs.count, n->opset, row->most_inputs);
     bool is_list = row->most_inputs == VARIADIC && row->least_inputs == 1;
     for (int i = 0; i < row->least_inputs || (is_list && i < n->inputs.count); i++)
         input(n, i);
@@ -106,8 +106,8 @@ static void call_operator(OnnxNode *n)
     set_output(n, 0, row->import(n->g, n));
     EACH (const OnnxAttribute, given, n->attributes)
         if (!given->was_read)
-            fail(ctx, "it has the attribute '%s', which aotc does not know for it in opset %d",
-                 printable(ctx, given->name), n->opset);
+            refuse(ctx, "it has the attribute '%s', which aotc does not know for it in opset %d",
+                   printable(ctx, given->name), n->opset);
     for (int i = 0; i < n->outputs.count; i++) {
         Value *y = n->outputs.items[i];
         if (y && y->dtype == DT_F32 && narrow != DT_NONE) {
@@ -136,7 +136,7 @@ static void build(void *node)
         call_operator(n);
     for (int i = 0; i < n->outputs.count; i++)
         if (wants_output(n, i) && !n->outputs.items[i])
-            fail(n->g->ctx, "it has an output %d, which the operator does not give", i);
+            refuse(n->g->ctx, "it has an output %d, which the operator does not give", i);
 }
 
 static const Origin *origin_of(const OnnxScope *scope, const Onnx__Node *proto)
@@ -145,7 +145,7 @@ static const Origin *origin_of(const OnnxScope *scope, const Onnx__Node *proto)
     Origin origin = {proto->name, proto->n_outputs ? proto->outputs[0] : "", proto->op_type,
                      scope->importer->node_count++};
     if (origin.order > MOST_NODES)
-        fail(ctx, "it expands to more than %d nodes, which is the limit", MOST_NODES);
+        refuse(ctx, "it expands to more than %d nodes, which is the limit", MOST_NODES);
     return allocate_copy(ctx, &origin, sizeof origin);
 }
 

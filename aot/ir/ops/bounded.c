@@ -231,8 +231,9 @@ Values op_bounded_if(Graph *g, Value *condition, Graph *const branches[2], const
 void refuse_bounded(Graph *g, const Value *x)
 {
     const char *name = x->name ? printable(g->ctx, x->name) : NULL;
-    fail(g->ctx,
-         "the extent of %s depends on the data, and aotc cannot carry that through this node; end "
-         "the model before it with --output",
-         name ? format(g->ctx, "'%s'", name) : "an input");
+    refuse(
+        g->ctx,
+        "the extent of %s depends on the data, and aotc cannot carry that through this node; end "
+        "the model before it with --output",
+        name ? format(g->ctx, "'%s'", name) : "an input");
 }
