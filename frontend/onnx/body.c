@@ -1,5 +1,9 @@
 #include "frontend/onnx/body.h"
 
+#include <inttypes.h>
+
+#include "aot/ir/evaluate.h"
+#include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/view.h"
 
 /* Old files list a body's initializers after its inputs. */
@@ -73,4 +77,25 @@ Value *expect_scalar(Graph *g, Value *value, DType dtype, const char *what)
         fail(g->ctx, "%s must be one %s, but is %s", what, dtype_name(dtype),
              value_type_text(g->ctx, value));
     return op_reshape(g, value, SCALAR_SHAPE);
+}
+
+Value *sequence_lengths(const OnnxNode *n, int index, int64_t batch, int64_t most)
+{
+    Graph *g = n->g;
+    Value *lengths = optional_input(n, index);
+    if (!lengths)
+        return NULL;
+    if (!dtype_is(lengths->dtype, KIND_INTEGER) || !dims_equal(lengths->shape, DIMS(batch)))
+        fail(g->ctx, "its sequence lengths must be %" PRId64 " integers, but are %s", batch,
+             value_type_text(g->ctx, lengths));
+    if (value_is_all(g, lengths, (double)most))
+        return NULL;
+    lengths = op_cast(g, lengths, DT_I64);
+    Value *fits = op_with_number(g, OP_GE, lengths, 0);
+    fits = op_binary(g, OP_AND, fits, op_with_number(g, OP_LE, lengths, (double)most));
+    if (!lengths->is_known)
+        return op_guard(g, lengths, fits, STATUS_ERROR_INDEX);
+    if (!value_is_all(g, fits, 1))
+        fail(g->ctx, "its sequence lengths must be from 0 to %" PRId64, most);
+    return lengths;
 }

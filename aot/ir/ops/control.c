@@ -2,6 +2,7 @@
 
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
 #include "aot/ir/ops/view.h"
 
 Graph *node_body(const Node *node, int index)
@@ -138,4 +139,11 @@ Values op_repeat(Graph *g, int64_t most_trips, Value *limit, const Values *initi
     for (int i = 2; i < loop->outputs.count; i++)
         PUSH(g->ctx, results, control_result(loop, i));
     return results;
+}
+
+Value *op_trip_row(Graph *g, Value *x, Value *trip)
+{
+    if (value_count(x) == 0)
+        return op_zeros(g, x->dtype, dims_remove(x->shape, AXIS(0)));
+    return op_take_checked(g, x, trip, 0);
 }

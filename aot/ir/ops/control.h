@@ -33,6 +33,8 @@ typedef Values RepeatStep(Graph *g, Value *trip, const Values *carried, void *da
  * trip is built in place. Returns the last carried values, then the stacked ones. */
 Values op_repeat(Graph *g, int64_t most_trips, Value *limit, const Values *initial,
                  RepeatStep *step, void *data);
+/* The slice of x's first axis for a trip, in a loop that makes no more trips than x has rows. */
+Value *op_trip_row(Graph *g, Value *x, Value *trip);
 
 /* An output of an if or a loop. As from graph_apply(), an empty tensor comes back as a fill. */
 Value *control_result(const Node *node, int index);
