@@ -87,6 +87,8 @@ static void write_for(Printer *p, const Stmt *s)
 static void write_statement(Printer *p, const Stmt *s)
 {
     Context *ctx = p->ctx;
+    if (s->comment)
+        write_comment(p->w, "%s", s->comment);
     switch (s->kind) {
     case STMT_DECLARE: write_declaration(p, s); break;
     case STMT_ASSIGN: write_line(p->w, "%s;", c_assignment(ctx, s->target, s->value)); break;

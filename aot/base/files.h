@@ -18,6 +18,7 @@ typedef struct OutputFile {
 
 typedef LIST(OutputFile) OutputFiles;
 
+/* A NUL follows the data. */
 Bytes file_read(Context *ctx, const char *path);
 bool file_exists(const char *path);
 /* Whether two paths lead to one file, which need not exist yet. */

@@ -110,6 +110,11 @@ static void set_manifest(Arguments *a, const char *value)
     a->manifest = value;
 }
 
+static void set_depfile(Arguments *a, const char *value)
+{
+    a->depfile = value;
+}
+
 static void set_dump(Arguments *a, const char *value)
 {
     StringList names = {0};
@@ -127,6 +132,8 @@ static void set_dump(Arguments *a, const char *value)
     }
 SWITCH(set_quantized_io, options.quantized_io)
 SWITCH(set_keep_channels, options.keep_channels)
+SWITCH(set_check, only_checks)
+SWITCH(set_markdown, wants_markdown)
 SWITCH(set_json, wants_json)
 SWITCH(set_help, wants_help)
 SWITCH(set_version, wants_version)
@@ -147,6 +154,9 @@ static const Flag FLAGS[] = {
     {"--keep-channels", NULL, MODEL_COMMANDS, true, set_keep_channels, "no optimisation that looks at trained values"},
     {"--ram-limit", "BYTES", MODEL_COMMANDS, true, set_ram_limit, "the fastest plan whose workspace fits"},
     {"--manifest", "FILE.json", COMMAND_COMPILE, false, set_manifest, "also write the ports, sizes and kernels as JSON"},
+    {"--depfile", "FILE", COMMAND_COMPILE, false, set_depfile, "also write Make rules that name every file read"},
+    {"--check", NULL, COMMAND_COMPILE, false, set_check, "write nothing; exit 1 if the files on disk are out of date"},
+    {"--markdown", NULL, COMMAND_DIFF, false, set_markdown, "print Markdown, for a pull request"},
     {"--dump-ir", "[=PASS]", MODEL_COMMANDS, false, set_dump, "print the graph after each pass, or after one"},
     {"--json", NULL, JSON_COMMANDS, false, set_json, "print JSON"},
     {"--help", NULL, ALL_COMMANDS, false, set_help, "print this help"},

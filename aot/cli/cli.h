@@ -2,6 +2,7 @@
 #ifndef AOT_CLI_CLI_H
 #define AOT_CLI_CLI_H
 
+#include "aot/base/files.h"
 #include "aot/passes/options.h"
 #include "emit/emit.h"
 #include "frontend/onnx/import.h"
@@ -12,8 +13,9 @@ enum { EXIT_DONE = 0, EXIT_REFUSED = 1, EXIT_USAGE = 2 };
 enum {
     COMMAND_COMPILE = 1,
     COMMAND_TARGETS = 2,
-    MODEL_COMMANDS = COMMAND_COMPILE,
-    JSON_COMMANDS = COMMAND_TARGETS,
+    COMMAND_DIFF = 4,
+    MODEL_COMMANDS = COMMAND_COMPILE | COMMAND_DIFF,
+    JSON_COMMANDS = ~COMMAND_COMPILE,
     ALL_COMMANDS = ~0,
 };
 
@@ -21,11 +23,11 @@ typedef struct Arguments {
     Context *ctx;
     int command;
     StringList paths;
-    const char *output, *manifest;
+    const char *output, *manifest, *depfile;
     ImportOptions import;
     Options options;
     Text shaping_flags; /* those that change the generated code, for its summary */
-    bool wants_json, wants_help, wants_version;
+    bool only_checks, wants_markdown, wants_json, wants_help, wants_version;
 } Arguments;
 
 /* In arguments.c. A failure in it is wrong usage. */
@@ -35,6 +37,7 @@ void print_flags(int command);
 /* In compile.c: all that comes before printing. */
 typedef struct Compilation {
     ImportedModel model;
+    Values constants; /* as the file has them, before any pass */
     Emitter emitter;
 } Compilation;
 
@@ -43,5 +46,9 @@ Compilation *compile_model(const Arguments *arguments, const char *path);
 /* Each returns the exit status. */
 int run_compile(const Arguments *arguments);
 int run_targets(const Arguments *arguments);
+int run_diff(const Arguments *arguments);
+
+/* In check.c: says how the files on disk differ from these, and returns whether none does. */
+bool files_are_current(Context *ctx, const OutputFiles *files);
 
 #endif

@@ -4,6 +4,8 @@
 #include "aot/base/files.h"
 #include "aot/base/identifier.h"
 #include "aot/cli/cli.h"
+#include "aot/ir/ops/control.h"
+#include "aot/ir/ops/source.h"
 #include "aot/passes/passes.h"
 
 static const char *output_stem(Context *ctx, const char *output)
@@ -18,6 +20,16 @@ static const char *default_name(Context *ctx, const char *output)
     return !*name ? "model" : is_digit(*name) ? format(ctx, "model_%s", name) : name;
 }
 
+static void list_constants(const Graph *g, Values *constants)
+{
+    EACH (const Node, node, g->nodes) {
+        if (node->op == &CONSTANT_OP)
+            PUSH(g->ctx, *constants, allocate_copy(g->ctx, output_of(node), sizeof(Value)));
+        for (int i = 0; node_body(node, i); i++)
+            list_constants(node_body(node, i), constants);
+    }
+}
+
 Compilation *compile_model(const Arguments *arguments, const char *path)
 {
     Context *ctx = arguments->ctx;
@@ -26,6 +38,7 @@ Compilation *compile_model(const Arguments *arguments, const char *path)
         options->name = default_name(ctx, arguments->output);
     Compilation *result = NEW(ctx, Compilation);
     result->model = import_onnx(ctx, path, &arguments->import);
+    list_constants(result->model.module->main, &result->constants);
     ctx->where = printable(ctx, path);
     result->emitter = (Emitter){
         .ctx = ctx,
@@ -63,6 +76,31 @@ static OutputFiles generate(const Arguments *arguments, const Emitter *e)
     return files;
 }
 
+static void add_make_path(Text *rules, const char *path)
+{
+    if (strchr(path, '\n'))
+        fail(rules->ctx, "Make cannot name '%s'; rename it", printable(rules->ctx, path));
+    for (const char *c = path; *c; c++)
+        text_printf(rules, "%s%c", *c == '$' ? "$" : strchr(" \t#:", *c) ? "\\" : "", *c);
+}
+
+/* Each input also gets an empty rule, so that Make goes on when one is renamed. */
+static const char *make_rules(Context *ctx, const char *output, const StringList *inputs)
+{
+    Text rules = {.ctx = ctx};
+    add_make_path(&rules, output);
+    text_add(&rules, ":");
+    for (int is_rule = 0; is_rule < 2; is_rule++) {
+        EACH (const char, path, *inputs) {
+            text_add(&rules, is_rule ? "\n" : " ");
+            add_make_path(&rules, path);
+            text_add(&rules, is_rule ? ":" : "");
+        }
+        text_add(&rules, "\n");
+    }
+    return text_string(&rules);
+}
+
 int run_compile(const Arguments *arguments)
 {
     Context *ctx = arguments->ctx;
@@ -70,6 +108,11 @@ int run_compile(const Arguments *arguments)
     if (!arguments->output)
         return EXIT_DONE;
     OutputFiles files = generate(arguments, &compilation->emitter);
+    if (arguments->only_checks)
+        return files_are_current(ctx, &files) ? EXIT_DONE : EXIT_REFUSED;
+    if (arguments->depfile)
+        add_file(ctx, &files, arguments->depfile,
+                 make_rules(ctx, arguments->output, &compilation->model.files_read));
     for (int i = 0; i < files.count; i++)
         EACH (const char, source, compilation->model.files_read)
             if (same_file(ctx, files.items[i].path, source))

@@ -11,6 +11,7 @@ typedef struct Command {
 static const Command COMMANDS[] = {
     {"", COMMAND_COMPILE, 1, run_compile, "MODEL.onnx -o model.c [options]",
      "compile a model to C"},
+    {"diff", COMMAND_DIFF, 2, run_diff, "diff OLD.onnx NEW.onnx [options]", "what changed"},
     {"targets", COMMAND_TARGETS, 0, run_targets, "targets", "list the targets"},
 };
 
@@ -30,7 +31,8 @@ static void print_help(const Command *command)
             printf("  aotc %-36s %s\n", COMMANDS[i].usage, COMMANDS[i].purpose);
     printf("\nOptions:\n");
     print_flags(command->id);
-    printf("\nExit status: 0 done; 1 the model was refused; 2 wrong usage.\n");
+    printf("\nExit status: 0 done; 1 the model was refused, or a file is out of date; 2 wrong "
+           "usage.\n");
 }
 
 static void parse(void *data)

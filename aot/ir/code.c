@@ -38,7 +38,14 @@ static Var *new_var(Code *c, const char *name, VarKind kind, DType dtype, int de
 
 static Stmt *new_statement(Code *c, Stmt fields)
 {
+    fields.comment = c->comment;
+    c->comment = NULL;
     return allocate_copy(c->ctx, &fields, sizeof fields);
+}
+
+void code_comment(Code *c, const char *comment)
+{
+    c->comment = comment;
 }
 
 static void add(Code *c, int depth, Stmt fields)

@@ -25,6 +25,7 @@ struct Stmt {
     Expr *target, *value, *end;
     Block body, otherwise;
     RunStatus status;
+    const char *comment;
     /* Of a loop in a GPU kernel. */
     int step; /* 0 stands for 1 */
     bool is_unrolled;
@@ -57,6 +58,7 @@ struct Code {
     Formulas *formulas;
     Function *function;
     LIST(Scope *) scopes;
+    const char *comment;       /* for the next statement */
     struct Lowering *lowering; /* set while the function is a kernel: see lower.h */
 };
 
@@ -84,6 +86,8 @@ void code_assign(Code *c, Expr *target, Expr *value);
 void code_update(Code *c, Expr *target, ScalarOp op, Expr *value);
 void code_call(Code *c, const char *name, Expr *const *args, int count);
 void code_break(Code *c);
+/* Goes above the next statement. */
+void code_comment(Code *c, const char *comment);
 void code_fail_if(Code *c, Expr *condition, RunStatus status);
 
 /* Each of these opens a scope, which code_end() closes. A loop of one trip leaves no trace. */

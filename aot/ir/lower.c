@@ -202,6 +202,17 @@ static void lower_pieces(Code *c, const Node *node)
     }
 }
 
+/* Whether the kernel that writes the node's first piece in place also fills the gaps around it,
+ * which saves a kernel. It can if that reads nothing that is computed later. */
+static bool piece_fills_gaps(const Node *whole)
+{
+    for (int i = 1; i < whole->inputs.count; i++)
+        if (!made_by(input_of(whole, i), &CONSTANT_OP))
+            return false;
+    return whole->op->fusion == FUSION_PIECES && whole->op->routine &&
+           input_of(whole, 0)->storage == STORAGE_PIECE;
+}
+
 Function *lower_group(Graph *g, Lowering *lowering)
 {
     Code *c = code_new(g->ctx, &g->module->formulas);
@@ -217,10 +228,13 @@ Function *lower_group(Graph *g, Lowering *lowering)
     } else {
         if (root->op->fusion == FUSION_PIECES)
             lower_pieces(c, root);
-        if (root->op->routine)
+        if (root->op->routine && !piece_fills_gaps(root))
             root->op->routine(c, root);
     }
     code_end_to(c, 0);
+    const Node *whole = lowering->group->whole;
+    if (whole && piece_fills_gaps(whole))
+        whole->op->routine(c, whole);
     function_tidy(c);
     return c->function;
 }

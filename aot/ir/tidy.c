@@ -88,6 +88,7 @@ static bool split_loop(Code *c, Stmt *loop)
         return false;
     const Var *old = loop->var;
     Stmt *inner = allocate_copy(c->ctx, loop, sizeof *loop);
+    inner->comment = NULL;
     Expr *high = recount(c, loop, plain_extent(loop) / split.inner_extent);
     Expr *low = recount(c, inner, split.inner_extent);
     substitute(c, &inner->body, old, ex_times_plus(c, high, split.inner_extent, low));

@@ -92,29 +92,62 @@ static void name_ports(Namer *n, const Program *program, const Options *options)
     }
 }
 
-/* From its weights, which the model's author named; else its node; else what it does. */
-static const char *kernel_name(Context *ctx, const Kernel *kernel)
+/* "max_pool", from MaxPool; the last word alone where that says enough. */
+static const char *action_of(Context *ctx, const Kernel *kernel)
 {
+    enum { LONGEST_ACTION = 16 };
     const Node *node = kernel->main_node;
-    const char *name = NULL;
-    EACH (const Argument, argument, kernel->arguments)
-        if (!name && node->op->macs && argument->buffer->role == BUFFER_WEIGHT)
-            name = layer_name(ctx, argument->buffer->source);
-    if (!name && node->origin)
-        name = layer_name(ctx, node->origin->name);
     const char *action = kernel_duty(kernel);
     if (!action)
         action = node->origin ? snake_case(ctx, node->origin->type) : node->op->name;
+    while (strlen(action) > LONGEST_ACTION && strchr(action, '_'))
+        action = strchr(action, '_') + 1;
+    return equal(action, "mat_mul") ? "matmul" : format(ctx, "%.*s", LONGEST_ACTION, action);
+}
+
+/* From its weights, which the model's author named; else its node; else what it does. */
+static const char *own_name(Context *ctx, const Kernel *kernel)
+{
+    const Node *node = kernel->main_node;
+    const char *name = NULL, *action = action_of(ctx, kernel);
+    EACH (const Argument, argument, kernel->arguments)
+        if (!name && node->op->macs && equal(argument->parameter->name, "weight"))
+            name = layer_name(ctx, argument->buffer->source);
+    if (!name && node->origin)
+        name = layer_name(ctx, node->origin->name);
+    EACH (const Argument, argument, kernel->arguments)
+        if (!name && argument->buffer->role == BUFFER_WEIGHT &&
+            equal(argument->parameter->name, "bias"))
+            name = layer_name(ctx, argument->buffer->source);
     const char *last_word = strrchr(action, '_') ? strrchr(action, '_') + 1 : action;
-    if (name && (node->op->macs || strstr(name, last_word)))
-        return name;
     if (name)
-        return identifier_words(ctx, format(ctx, "%s %.16s", name, action), false);
+        return node->op->macs || strstr(name, last_word) ? name
+                                                         : format(ctx, "%s_%s", name, action);
     Dims shape = output_of(node)->shape;
     while (shape.rank && shape.at[0] == 1)
         shape = dims_remove(shape, AXIS(0));
-    return identifier_words(ctx, format(ctx, "%.24s %s", action, dims_joined(ctx, shape, "x")),
-                            false);
+    shape = dims_range(shape, shape.rank > 4 ? shape.rank - 4 : 0, shape.rank);
+    return identifier_words(ctx, format(ctx, "%s %s", action, dims_joined(ctx, shape, "x")), false);
+}
+
+/* A kernel that only prepares a layer's work is named after that layer. */
+static void name_kernels(Namer *n, const Program *program)
+{
+    Map by_origin = {0};
+    for (int is_preparation = 0; is_preparation < 2; is_preparation++) {
+        EACH (Kernel, kernel, program->kernels) {
+            if ((kernel_duty(kernel) != NULL) != is_preparation)
+                continue;
+            const Origin *origin = kernel->main_node->origin;
+            const char *key = format(n->ctx, "%d", origin ? origin->order : -1);
+            const char *layer = is_preparation && origin ? map_get(&by_origin, key) : NULL;
+            kernel->name = claim_name(n->ctx, &n->kernels,
+                                      layer ? format(n->ctx, "%s_%s", layer, kernel_duty(kernel))
+                                            : own_name(n->ctx, kernel));
+            if (!is_preparation)
+                map_put(n->ctx, &by_origin, key, kernel->name);
+        }
+    }
 }
 
 static void name_buffer(Namer *n, Buffer *buffer, const char *owner, const char *role)
@@ -133,7 +166,7 @@ static void name_steps(Namer *n, const Steps *steps)
     EACH (const Step, step, *steps) {
         Kernel *kernel = step->kernel;
         if (kernel) {
-            kernel->name = claim_name(n->ctx, &n->kernels, kernel_name(n->ctx, kernel));
+
             EACH (const Argument, argument, kernel->arguments) {
                 const char *role = argument->parameter->name;
                 name_buffer(n, argument->buffer, kernel->name, equal(role, "y") ? "out" : role);
@@ -153,6 +186,7 @@ void name_program(Program *program, const Options *options)
 {
     Namer namer = {.ctx = program->ctx};
     name_ports(&namer, program, options);
+    name_kernels(&namer, program);
     name_steps(&namer, &program->steps);
     EACH (Buffer, weight, program->weights)
         name_buffer(&namer, weight, "unused", "constant");

@@ -98,6 +98,8 @@ static void fill_border(Code *c, const Node *node, Position at, int axis)
     int64_t starts[] = {0, pad->before.at[axis] + inner.at[axis]};
     int64_t counts[] = {pad->before.at[axis], pad->after.at[axis]};
     for (int side = 0; side < 2; side++) {
+        if (counts[side] == 0)
+            continue;
         Position rest =
             position_loops(c, dims_with(dims_range(outer, axis, outer.rank), 0, counts[side]));
         rest.at[0] = ex_plus(c, rest.at[0], starts[side]);
@@ -113,6 +115,7 @@ static void fill_border(Code *c, const Node *node, Position at, int axis)
 
 static void pad_border(Code *c, const Node *node)
 {
+    code_comment(c, "The padding.");
     fill_border(c, node, position_zero(c, output_of(node)->shape.rank), 0);
 }
 

@@ -1,0 +1,133 @@
+/* aotc diff OLD.onnx NEW.onnx */
+#include <math.h>
+
+#include "aot/cli/changes.h"
+#include "aot/cli/report.h"
+
+typedef struct Section {
+    const char *key, *title;
+    Changes changes;
+} Section;
+
+typedef struct Cost {
+    const char *key, *title;
+    int64_t old, new;
+} Cost;
+
+enum { SECTION_COUNT = 3, COST_COUNT = 3 };
+
+static const char *verb(const Change *change)
+{
+    return !change->old        ? "added"
+           : !change->new      ? "removed"
+           : change->has_moved ? "moved"
+                               : "changed";
+}
+
+static const char *detail(Context *ctx, const Change *change)
+{
+    if (change->has_moved && !isfinite(change->relative))
+        return format(ctx, "%s, each by at most %.3g", change->new, change->largest);
+    if (change->has_moved)
+        return format(ctx, "%s, by %.3g%% in all, each by at most %.3g", change->new,
+                      100 * change->relative, change->largest);
+    if (!change->old || !change->new)
+        return change->new ? change->new : change->old;
+    if (equal(change->old, change->new))
+        return format(ctx, "%s, with other code", change->new);
+    return format(ctx, "%s; was %s", change->new, change->old);
+}
+
+static void print_table(const Arguments *arguments, const char *title, const Table *table)
+{
+    printf(arguments->wants_markdown ? "### %s\n\n" : "%s\n", title);
+    if (table->cells.count == 0)
+        printf(arguments->wants_markdown ? "No change.\n" : "  no change\n");
+    else
+        (arguments->wants_markdown ? table_print_markdown : table_print)(table);
+    printf("\n");
+}
+
+static void print_section(const Arguments *arguments, const Section *section)
+{
+    Table table = {arguments->ctx, "lll"};
+    if (section->changes.count && arguments->wants_markdown)
+        TABLE_ROW(&table, "change", "name", "what");
+    EACH (const Change, change, section->changes)
+        TABLE_ROW(&table, verb(change), change->name, detail(arguments->ctx, change));
+    print_table(arguments, section->title, &table);
+}
+
+static void print_costs(const Arguments *arguments, const Cost *costs)
+{
+    Context *ctx = arguments->ctx;
+    Table table = {ctx, "lrrrr"};
+    TABLE_ROW(&table, "", "old", "new", "change", "");
+    for (int i = 0; i < COST_COUNT; i++) {
+        int64_t change = costs[i].new - costs[i].old;
+        TABLE_ROW(&table, costs[i].title, with_commas(ctx, costs[i].old),
+                  with_commas(ctx, costs[i].new),
+                  format(ctx, "%s%s", change > 0 ? "+" : "", with_commas(ctx, change)),
+                  change && costs[i].old
+                      ? format(ctx, "%+.1f%%", 100.0 * (double)change / (double)costs[i].old)
+                      : "");
+    }
+    print_table(arguments, "Cost", &table);
+}
+
+static cJSON *change_as_json(const Change *change)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "change", verb(change));
+    cJSON_AddStringToObject(object, "name", change->name);
+    if (change->old)
+        cJSON_AddStringToObject(object, "old", change->old);
+    if (change->new)
+        cJSON_AddStringToObject(object, "new", change->new);
+    if (change->has_moved) {
+        cJSON_AddNumberToObject(object, "largest", change->largest);
+        cJSON_AddNumberToObject(object, "relative", change->relative);
+    }
+    return object;
+}
+
+static void print_json(Context *ctx, const Section *sections, const Cost *costs)
+{
+    cJSON *report = json_report();
+    for (int i = 0; i < SECTION_COUNT; i++) {
+        cJSON *array = cJSON_AddArrayToObject(report, sections[i].key);
+        EACH (const Change, change, sections[i].changes)
+            cJSON_AddItemToArray(array, change_as_json(change));
+    }
+    for (int i = 0; i < COST_COUNT; i++) {
+        cJSON *cost = cJSON_AddObjectToObject(report, costs[i].key);
+        cJSON_AddNumberToObject(cost, "old", (double)costs[i].old);
+        cJSON_AddNumberToObject(cost, "new", (double)costs[i].new);
+    }
+    json_print(ctx, report);
+}
+
+int run_diff(const Arguments *arguments)
+{
+    const Compilation *old = compile_model(arguments, arguments->paths.items[0]);
+    const Compilation *new = compile_model(arguments, arguments->paths.items[1]);
+    const Program *a = old->emitter.program, *b = new->emitter.program;
+    const Section sections[SECTION_COUNT] = {
+        {"api", "Generated API", port_changes(old, new)},
+        {"layers", "Layers", layer_changes(old, new)},
+        {"weights", "Weights", weight_changes(old, new)},
+    };
+    const Cost costs[COST_COUNT] = {
+        {"workspace_bytes", "RAM (workspace bytes)", a->workspace_bytes, b->workspace_bytes},
+        {"weight_bytes", "flash (weight bytes)", program_weight_bytes(a), program_weight_bytes(b)},
+        {"macs", "multiply-accumulates", a->macs, b->macs},
+    };
+    if (arguments->wants_json) {
+        print_json(arguments->ctx, sections, costs);
+        return EXIT_DONE;
+    }
+    for (int i = 0; i < SECTION_COUNT; i++)
+        print_section(arguments, &sections[i]);
+    print_costs(arguments, costs);
+    return EXIT_DONE;
+}

@@ -1,0 +1,88 @@
+#include "aot/cli/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "aot/base/numbers.h"
+#include "aot/base/text.h"
+
+enum { REPORT_FORMAT = 1, WIDEST_PADDED = 48 };
+
+static int column_count(const Table *table)
+{
+    return (int)strlen(table->alignments);
+}
+
+void table_add(Table *table, const char *const *cells)
+{
+    for (int i = 0; i < column_count(table); i++)
+        PUSH(table->ctx, table->cells, printable(table->ctx, cells[i]));
+}
+
+void table_print(const Table *table)
+{
+    int columns = column_count(table), *widths = NEW_ARRAY(table->ctx, int, columns);
+    for (int i = 0; i < table->cells.count; i++)
+        widths[i % columns] = (int)clamp64((int64_t)strlen(table->cells.items[i]),
+                                           widths[i % columns], WIDEST_PADDED);
+    for (int row = 0; row < table->cells.count; row += columns) {
+        Text line = {.ctx = table->ctx};
+        for (int i = 0; i < columns; i++)
+            text_printf(&line, "  %*s", table->alignments[i] == 'r' ? widths[i] : -widths[i],
+                        table->cells.items[row + i]);
+        while (line.length && line.bytes[line.length - 1] == ' ')
+            line.length--;
+        printf("%.*s\n", (int)line.length, text_string(&line));
+    }
+}
+
+/* Only a code span keeps mentions, links and issue numbers from being made of a model's names. */
+static void print_markdown_cell(const char *cell)
+{
+    bool is_plain = true;
+    for (const char *c = cell; *c; c++)
+        is_plain = is_plain && (is_lower(*c) || is_upper(*c) || is_digit(*c) ||
+                                strchr(" ,+-%()", *c) || (*c == '.' && is_digit(c[1])));
+    printf(is_plain ? " " : " `");
+    for (const char *c = cell; *c; c++)
+        printf("%s%c", *c == '|' ? "\\" : "", *c == '`' || *c == '\\' ? '\'' : *c);
+    printf(is_plain ? " |" : "` |");
+}
+
+void table_print_markdown(const Table *table)
+{
+    int columns = column_count(table);
+    for (int row = 0; row < table->cells.count; row += columns) {
+        printf("|");
+        for (int i = 0; i < columns; i++)
+            print_markdown_cell(table->cells.items[row + i]);
+        for (int i = 0; i < columns && row == 0; i++)
+            printf("%s---%s|", i ? "" : "\n|", table->alignments[i] == 'r' ? ":" : "");
+        printf("\n");
+    }
+}
+
+const char *with_commas(Context *ctx, int64_t number)
+{
+    if (number > -1000 && number < 1000)
+        return format(ctx, "%" PRId64, number);
+    int rest = (int)(number % 1000);
+    return format(ctx, "%s,%03d", with_commas(ctx, number / 1000), rest < 0 ? -rest : rest);
+}
+
+cJSON *json_report(void)
+{
+    cJSON *report = cJSON_CreateObject();
+    cJSON_AddNumberToObject(report, "format", REPORT_FORMAT);
+    return report;
+}
+
+void json_print(Context *ctx, cJSON *report)
+{
+    char *json = cJSON_Print(report);
+    cJSON_Delete(report);
+    if (!json)
+        fail(ctx, "out of memory");
+    printf("%s\n", json);
+    cJSON_free(json);
+}

@@ -1,0 +1,31 @@
+/* Tables and JSON on standard output, for the commands that report. */
+#ifndef AOT_CLI_REPORT_H
+#define AOT_CLI_REPORT_H
+
+#include <cJSON.h>
+#include <stdint.h>
+
+#include "aot/base/list.h"
+
+/* The first row is the head. */
+typedef struct Table {
+    Context *ctx;
+    const char *alignments; /* 'l' or 'r' for each column */
+    StringList cells;
+} Table;
+
+void table_add(Table *table, const char *const *cells);
+#define TABLE_ROW(table, ...) table_add(table, (const char *const[]){__VA_ARGS__})
+void table_print(const Table *table);
+/* No cell can become markup. */
+void table_print_markdown(const Table *table);
+
+/* "1,234,567" */
+const char *with_commas(Context *ctx, int64_t number);
+
+/* An object with the format's version in it. */
+cJSON *json_report(void);
+/* Prints it and frees it. */
+void json_print(Context *ctx, cJSON *report);
+
+#endif
