@@ -1,9 +1,11 @@
-/* Matrix products. */
+/* Matrix products, and determinants. */
+#include "frontend/onnx/operators/linear.h"
+
+#include "aot/ir/ops/determinant.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/matmul.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
-#include "frontend/onnx/operator.h"
 
 static Value *import_matmul(Graph *g, OnnxNode *n)
 {
@@ -20,7 +22,7 @@ static Value *gemm_operand(Graph *g, OnnxNode *n, int index, const char *flag)
 }
 
 /* The factor is a float even where the matrices are integers. */
-static Value *scaled(Graph *g, Value *x, double factor)
+Value *scaled(Graph *g, Value *x, double factor)
 {
     if (factor == 1)
         return x;
@@ -28,7 +30,7 @@ static Value *scaled(Graph *g, Value *x, double factor)
     return op_cast(g, op_with_number(g, OP_MUL, op_cast(g, x, real), factor), x->dtype);
 }
 
-static Value *import_gemm(Graph *g, OnnxNode *n)
+Value *import_gemm(Graph *g, OnnxNode *n)
 {
     Value *a = gemm_operand(g, n, 0, "transA"), *b = gemm_operand(g, n, 1, "transB");
     Value *y = scaled(g, op_matmul(g, a, b), float_attribute(n, "alpha", 1));
@@ -45,7 +47,13 @@ static Value *import_gemm(Graph *g, OnnxNode *n)
     return op_add(g, y, op_broadcast_to(g, c, y->shape));
 }
 
+static Value *import_det(Graph *g, OnnxNode *n)
+{
+    return op_determinant(g, input(n, 0));
+}
+
 static const Operator OPERATORS[] = {
+    {"Det", 11, 1, 1, import_det, WIDENS},
     {"Gemm", 6, 2, 3, import_gemm, WIDENS},
     {"MatMul", 1, 2, 2, import_matmul, WIDENS},
 };

@@ -1,0 +1,201 @@
+/* Attention, and rotary position embeddings. */
+#include "frontend/onnx/operators/attention.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/matmul.h"
+#include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
+#include "aot/ir/ops/view.h"
+
+Value *split_heads(Graph *g, Value *x, int64_t heads)
+{
+    if (x->shape.rank != 3 || heads < 1 || value_dim(x, 2) % heads)
+        fail(g->ctx,
+             "cannot split %s into %" PRId64 " heads; it must be [batch, sequence, heads * size]",
+             dims_text(g->ctx, x->shape), heads);
+    Dims shape = DIMS(value_dim(x, 0), value_dim(x, 1), heads, value_dim(x, 2) / heads);
+    return op_move_axis(g, op_reshape(g, x, shape), 2, 1);
+}
+
+Value *join_heads(Graph *g, Value *x)
+{
+    Dims shape = DIMS(value_dim(x, 0), value_dim(x, 2), value_dim(x, 1) * value_dim(x, 3));
+    return op_reshape(g, op_move_axis(g, x, 1, 2), shape);
+}
+
+Value *after_past(Graph *g, Value *past, Value *x)
+{
+    return past ? op_concat(g, (Value *[]){past, x}, 2, 2) : x;
+}
+
+/* The heads of `a` that share a head of `b` are rows of one product, so `b` is never repeated. */
+static Value *grouped_product(Graph *g, Value *a, Value *b)
+{
+    int64_t heads = value_dim(a, 1), groups = value_dim(b, 1);
+    if (groups < 1 || heads % groups || value_dim(a, 0) != value_dim(b, 0))
+        fail(g->ctx,
+             "its %" PRId64 " query heads must be a multiple of its %" PRId64
+             " key and value heads, in batches of one size",
+             heads, groups);
+    Dims rows = DIMS(value_dim(a, 0), groups, heads / groups * value_dim(a, 2), value_dim(a, 3));
+    return op_reshape(g, op_matmul(g, op_reshape(g, a, rows), b),
+                      dims_with(a->shape, 3, value_dim(b, 3)));
+}
+
+Value *attention_scores(Graph *g, Value *queries, Value *keys, double scale)
+{
+    Value *products = grouped_product(g, queries, op_move_axis(g, keys, 2, 3));
+    return op_with_number(g, OP_MUL, products,
+                          scale ? scale : 1 / sqrt((double)value_dim(queries, 3)));
+}
+
+Value *biased_scores(Graph *g, Value *scores, Value *bias)
+{
+    return op_add(g, scores, op_broadcast_to(g, op_cast(g, bias, scores->dtype), scores->shape));
+}
+
+Value *masked_scores(Graph *g, Value *scores, Value *is_seen, double filler)
+{
+    is_seen = op_broadcast_to(g, is_seen, scores->shape);
+    return op_where(g, is_seen, scores, op_number(g, scores->dtype, filler));
+}
+
+/* The comparison is made at the scores' own shape, so that no mask is ever stored. */
+Value *causal_mask(Graph *g, const Value *scores, int64_t past)
+{
+    Value *latest = op_iota(g, DT_I32, scores->shape, 2);
+    if (past)
+        latest = op_with_number(g, OP_ADD, latest, (double)past);
+    return op_binary(g, OP_LE, op_iota(g, DT_I32, scores->shape, 3), latest);
+}
+
+Value *length_mask(Graph *g, const Value *scores, Value *lengths)
+{
+    lengths = op_reshape(g, lengths, DIMS(value_dim(scores, 0), 1, 1, 1));
+    return op_binary(g, OP_LT, op_iota(g, lengths->dtype, scores->shape, 3), lengths);
+}
+
+Value *weighted_values(Graph *g, Value *weights, Value *values)
+{
+    return grouped_product(g, weights, op_cast(g, values, weights->dtype));
+}
+
+static Value *input_with_heads(Graph *g, OnnxNode *n, int index, const char *count_name)
+{
+    Value *x = input(n, index);
+    if (x->shape.rank != 4)
+        return split_heads(g, x, required_int(n, count_name));
+    ignore_attribute(n, count_name);
+    return x;
+}
+
+/* A mask that is too short hides the keys beyond it. */
+static Value *with_given_mask(Graph *g, Value *scores, Value *mask)
+{
+    bool is_boolean = mask->dtype == DT_BOOL;
+    mask = is_boolean ? mask : op_cast(g, mask, scores->dtype);
+    if (mask->shape.rank && value_dim(mask, -1) < value_dim(scores, 3)) {
+        Dims none = dims_filled(mask->shape.rank, 0);
+        Dims after = dims_with(none, none.rank - 1, value_dim(scores, 3) - value_dim(mask, -1));
+        mask = op_pad(g, mask, none, after, op_number(g, mask->dtype, is_boolean ? 0 : -INFINITY));
+    }
+    return is_boolean ? masked_scores(g, scores, mask, -INFINITY) : biased_scores(g, scores, mask);
+}
+
+static Value *with_masks(Graph *g, OnnxNode *n, Value *scores, int64_t past)
+{
+    if (optional_input(n, 3))
+        scores = with_given_mask(g, scores, input(n, 3));
+    if (int_attribute(n, "is_causal", 0))
+        scores = masked_scores(g, scores, causal_mask(g, scores, past), -INFINITY);
+    if (optional_input(n, 6))
+        scores = masked_scores(g, scores, length_mask(g, scores, input(n, 6)), -INFINITY);
+    return scores;
+}
+
+/* A hidden key stays hidden, as in ONNX Runtime; tanh alone would let it be seen again. */
+static Value *softly_capped(Graph *g, Value *scores, double cap)
+{
+    if (!(cap > 0))
+        return scores;
+    Value *capped = op_unary(g, OP_TANH, op_with_number(g, OP_DIV, scores, cap));
+    capped = op_with_number(g, OP_MUL, capped, cap);
+    return op_where(g, op_with_number(g, OP_EQ, scores, -INFINITY), scores, capped);
+}
+
+static Value *import_attention(Graph *g, OnnxNode *n)
+{
+    Value *queries = input_with_heads(g, n, 0, "q_num_heads");
+    Value *new_keys = input_with_heads(g, n, 1, "kv_num_heads");
+    Value *keys = after_past(g, optional_input(n, 4), new_keys);
+    Value *values = after_past(g, optional_input(n, 5), input_with_heads(g, n, 2, "kv_num_heads"));
+    ignore_attribute(n, "softmax_precision"); /* it is never below the inputs' own */
+    Value *stages[4] = {attention_scores(g, queries, keys, float_attribute(n, "scale", 0))};
+    stages[1] = with_masks(g, n, stages[0], value_dim(keys, 2) - value_dim(new_keys, 2));
+    stages[2] = softly_capped(g, stages[1], float_attribute(n, "softcap", 0));
+    stages[3] = op_softmax(g, stages[2], 3, false);
+    int64_t shown = int_attribute(n, "qk_matmul_output_mode", 0);
+    if (shown < 0 || shown >= COUNT_OF(stages))
+        fail(g->ctx, "its qk_matmul_output_mode is %" PRId64 ", but must be 0 to 3", shown);
+    set_output(n, 1, keys);
+    set_output(n, 2, values);
+    set_output(n, 3, stages[shown]);
+    Value *y = weighted_values(g, stages[3], values);
+    return input(n, 0)->shape.rank == 3 ? join_heads(g, y) : y;
+}
+
+/* The cosines or the sines, as [batch, 1, sequence, pairs]. */
+static Value *rotation_table(Graph *g, OnnxNode *n, int index, int64_t pairs)
+{
+    Value *table = input(n, index), *positions = optional_input(n, 3);
+    if (positions)
+        table = op_take(g, table, positions, 0);
+    if (table->shape.rank != 3 || value_dim(table, 2) != pairs)
+        fail(g->ctx, "input %d gives angles of shape %s, not [batch, sequence, %" PRId64 "]", index,
+             dims_text(g->ctx, table->shape), pairs);
+    return op_unsqueeze(g, table, 1);
+}
+
+/* Turns each pair of elements as a complex number. The pair lies along `axis`. */
+static Value *rotated(Graph *g, OnnxNode *n, Value *x, int axis)
+{
+    Value *real = op_pick(g, x, axis, 0), *imaginary = op_pick(g, x, axis, 1), *products[2][2];
+    for (int i = 0; i < 2; i++) {
+        Value *table =
+            op_broadcast_to(g, rotation_table(g, n, 1 + i, value_dim(real, 3)), real->shape);
+        products[i][0] = op_mul(g, real, table);
+        products[i][1] = op_mul(g, imaginary, table);
+    }
+    real = op_sub(g, products[0][0], products[1][1]);
+    return op_stack(g, (Value *[]){real, op_add(g, products[1][0], products[0][1])}, 2, axis);
+}
+
+static Value *import_rotary_embedding(Graph *g, OnnxNode *n)
+{
+    Value *x = input_with_heads(g, n, 0, "num_heads");
+    int64_t size = value_dim(x, 3), turned = int_attribute(n, "rotary_embedding_dim", 0);
+    turned = turned ? turned : size;
+    if (turned < 0 || turned > size || turned % 2)
+        fail(g->ctx, "it cannot rotate %" PRId64 " of a head's %" PRId64 " elements in pairs",
+             turned, size);
+    int axis = int_attribute(n, "interleaved", 0) ? 4 : 3;
+    Dims paired = dims_insert(g->ctx, dims_with(x->shape, 3, turned / 2), axis, 2);
+    Value *y = rotated(g, n, op_reshape(g, op_slice(g, x, 3, 0, turned), paired), axis);
+    y = op_reshape(g, y, dims_with(x->shape, 3, turned));
+    if (turned < size)
+        y = op_concat(g, (Value *[]){y, op_slice(g, x, 3, turned, size - turned)}, 2, 3);
+    return input(n, 0)->shape.rank == 3 ? join_heads(g, y) : y;
+}
+
+static const Operator OPERATORS[] = {
+    {"Attention", 23, 3, 6, import_attention, WIDENS},
+    {"Attention", 24, 3, 7, import_attention, WIDENS},
+    {"RotaryEmbedding", 23, 3, 4, import_rotary_embedding, WIDENS},
+};
+
+DEFINE_FAMILY(ATTENTION_OPERATORS, "", OPERATORS);

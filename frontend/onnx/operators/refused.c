@@ -1,0 +1,54 @@
+/* Operators that cannot be static and self-contained, each with its way round. */
+#include "frontend/onnx/operator.h"
+
+#define REFUSED(name, since, reason)     \
+    {                                    \
+        name, since, .refusal = (reason) \
+    }
+
+static const char STRINGS[] = "generated code has no strings; do this step in the caller, and "
+                              "export the model from the numbers that it gives";
+static const char RANDOM[] = "generated code draws no random numbers; draw them in the caller, and "
+                             "export the model with them as an input";
+static const char MAPS[] = "generated code has no maps; export the model with a tensor of features "
+                           "as its input";
+static const char TRAINING[] = "aotc compiles inference only; export the model without its "
+                               "gradients and optimiser";
+
+static const Operator OPERATORS[] = {
+    REFUSED("Bernoulli", 15, RANDOM),
+    REFUSED(
+        "ImageDecoder", 20,
+        "it needs a codec library, and its output's shape has no bound; decode the image in the "
+        "caller, and export the model with the pixels as its input"),
+    REFUSED("Multinomial", 7, RANDOM),
+    REFUSED("RandomNormal", 1, RANDOM),
+    REFUSED("RandomNormalLike", 1, RANDOM),
+    REFUSED("RandomUniform", 1, RANDOM),
+    REFUSED("RandomUniformLike", 1, RANDOM),
+    REFUSED("RegexFullMatch", 20, STRINGS),
+    REFUSED("StringConcat", 20, STRINGS),
+    REFUSED("StringNormalizer", 10, STRINGS),
+    REFUSED("StringSplit", 20, STRINGS),
+};
+
+static const Operator ML_OPERATORS[] = {
+    REFUSED("CastMap", 1, MAPS),
+    REFUSED("DictVectorizer", 1, MAPS),
+};
+
+static const Operator PREVIEW_OPERATORS[] = {
+    REFUSED("Adagrad", 1, TRAINING),
+    REFUSED("Adam", 1, TRAINING),
+    REFUSED("Gradient", 1, TRAINING),
+    REFUSED("Momentum", 1, TRAINING),
+};
+
+static const Operator MICROSOFT_OPERATORS[] = {
+    REFUSED("Tokenizer", 1, STRINGS),
+};
+
+DEFINE_FAMILY(REFUSED_OPERATORS, "", OPERATORS);
+DEFINE_FAMILY(REFUSED_ML_OPERATORS, "ai.onnx.ml", ML_OPERATORS);
+DEFINE_FAMILY(REFUSED_TRAINING_OPERATORS, "ai.onnx.preview.training", PREVIEW_OPERATORS);
+DEFINE_FAMILY(REFUSED_MICROSOFT_OPERATORS, "com.microsoft", MICROSOFT_OPERATORS);

@@ -1,0 +1,102 @@
+/* Operators of training that have a meaning in inference too: dropout, and the losses. */
+#include "aot/ir/evaluate.h"
+#include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
+#include "aot/ir/ops/view.h"
+#include "frontend/onnx/operator.h"
+
+static bool drops_at_random(Graph *g, OnnxNode *n)
+{
+    if (n->opset < 12)
+        return float_attribute(n, "ratio", 0.5) != 0 && n->opset < 7 &&
+               !int_attribute(n, "is_test", 0);
+    Value *ratio = optional_input(n, 1), *training = optional_input(n, 2);
+    if (!training || value_is_all(g, training, 0) || (ratio && value_is_all(g, ratio, 0)))
+        return false;
+    require_known(g, (Value *[]){ratio, training}, 2);
+    return value_int(g, training) && (!ratio || value_number(g, ratio) != 0);
+}
+
+static Value *import_dropout(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0);
+    ignore_attribute(n, "seed");
+    if (drops_at_random(g, n))
+        fail(g->ctx, "it is in training mode, and so drops elements at random; export the model "
+                     "for inference, after model.eval() in PyTorch");
+    ignore_attribute(n, "is_test");
+    set_output(n, 1, op_ones(g, n->opset < 10 ? x->dtype : DT_BOOL, x->shape));
+    return x;
+}
+
+/* From [batch, classes, rest...], the score of each element's class. */
+static Value *scores_of(Graph *g, Value *scores, Value *classes)
+{
+    int64_t class_count = value_dim(scores, 1), count = value_count(classes);
+    Value *checked = op_take(g, op_iota(g, DT_I32, DIMS(class_count), 0), classes, 0);
+    Value *rows = op_reshape(g, op_iota(g, DT_I32, DIMS(count), 0), classes->shape);
+    Value *places = op_add(g, op_with_number(g, OP_MUL, rows, (double)class_count), checked);
+    Value *flat = op_reshape(g, op_move_axis(g, scores, 1, -1), DIMS(value_count(scores)));
+    return op_take_checked(g, flat, places, 0);
+}
+
+static Value *zero_where(Graph *g, Value *condition, Value *x)
+{
+    return condition ? op_where(g, condition, op_number(g, x->dtype, 0), x) : x;
+}
+
+static Value *total(Graph *g, Value *x)
+{
+    return op_reshape(g, op_reduce(g, OP_ADD, x, ALL_AXES(x->shape.rank)), SCALAR_SHAPE);
+}
+
+static Value *negative_log_likelihood(Graph *g, OnnxNode *n, Value *logarithms)
+{
+    enum { MEAN, SUM, NONE };
+    Value *classes = input(n, 1), *class_weights = optional_input(n, 2), *is_ignored = NULL;
+    if (logarithms->shape.rank < 2 ||
+        !dims_equal(classes->shape, dims_remove(logarithms->shape, AXIS(1))) ||
+        (class_weights && !dims_equal(class_weights->shape, DIMS(value_dim(logarithms, 1)))))
+        fail(g->ctx,
+             "its scores of shape %s need targets of that shape less axis 1, and one weight "
+             "for each class",
+             dims_text(g->ctx, logarithms->shape));
+    if (has_attribute(n, "ignore_index")) {
+        Value *ignored = op_int64(g, required_int(n, "ignore_index"));
+        is_ignored = op_binary(g, OP_EQ, op_cast(g, classes, DT_I64), ignored);
+    }
+    classes = zero_where(g, is_ignored, classes);
+    Value *weights = class_weights ? op_take(g, class_weights, classes, 0)
+                                   : op_ones(g, logarithms->dtype, classes->shape);
+    Value *losses = op_unary(g, OP_NEG, scores_of(g, logarithms, classes));
+    losses = zero_where(g, is_ignored, class_weights ? op_mul(g, losses, weights) : losses);
+    int reduction = choice_attribute(n, "reduction", CHOICES("mean", "sum", "none"));
+    if (reduction == NONE)
+        return losses;
+    Value *sum = total(g, losses);
+    return reduction == SUM ? sum : op_div(g, sum, total(g, zero_where(g, is_ignored, weights)));
+}
+
+static Value *import_negative_log_likelihood(Graph *g, OnnxNode *n)
+{
+    return negative_log_likelihood(g, n, input(n, 0));
+}
+
+static Value *import_cross_entropy(Graph *g, OnnxNode *n)
+{
+    Value *logarithms = op_softmax(g, input(n, 0), 1, true);
+    set_output(n, 1, logarithms);
+    return negative_log_likelihood(g, n, logarithms);
+}
+
+static const Operator OPERATORS[] = {
+    {"Dropout", 6, 1, 1, import_dropout},
+    {"Dropout", 12, 1, 3, import_dropout},
+    {"NegativeLogLikelihoodLoss", 12, 2, 3, import_negative_log_likelihood, WIDENS},
+    {"SoftmaxCrossEntropyLoss", 12, 2, 3, import_cross_entropy, WIDENS},
+};
+
+DEFINE_FAMILY(TRAINING_OPERATORS, "", OPERATORS);
