@@ -6,6 +6,12 @@
 
 typedef enum BufferRole { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_WEIGHT, BUFFER_WORK } BufferRole;
 
+/* A result may lie over an input that dies with it, if it begins at least `bytes` lower. */
+typedef struct Lead {
+    struct Buffer *input;
+    int64_t bytes;
+} Lead;
+
 typedef struct Buffer {
     BufferRole role;
     const char *name; /* a C identifier */
@@ -19,6 +25,8 @@ typedef struct Buffer {
     bool is_in_workspace;
     int64_t offset;
     struct Buffer *overwrites; /* it is computed in place of this one */
+    LIST(Lead) leads;
+    int number; /* its place in the list that number_buffers() makes */
 } Buffer;
 
 typedef LIST(Buffer *) Buffers;
@@ -57,6 +65,7 @@ struct Step {
     Buffer *limit; /* NULL if it is `trips` */
     int64_t trips;
     Steps body, otherwise;
+    Buffers kept; /* what a loop's kernels fill a part at a time, so it lasts from trip to trip */
 };
 
 typedef struct Program {

@@ -24,6 +24,8 @@ static void walk_loop(Clock *clock, const Step *loop)
     touch(clock, loop->counter);
     touch(clock, loop->condition);
     touch(clock, loop->limit);
+    EACH (Buffer, buffer, loop->kept)
+        touch(clock, buffer);
     EACH (const Step, step, loop->body)
         if (step->kind == STEP_COPY && step->counter)
             touch(clock, step->to);
@@ -55,6 +57,9 @@ static void walk(Clock *clock, const Steps *steps)
 
 void find_lifetimes(Program *program)
 {
+    Buffers all = number_buffers(program);
+    EACH (Buffer, buffer, all)
+        buffer->first_step = 0;
     Clock clock = {.ctx = program->ctx, .now = 1};
     EACH (Buffer, input, program->inputs)
         touch(&clock, input);
@@ -64,13 +69,14 @@ void find_lifetimes(Program *program)
         touch(&clock, output);
 }
 
-Buffers workspace_buffers(const Program *program)
+Buffers number_buffers(const Program *program)
 {
     Buffers all = {0};
     const Buffers *lists[] = {&program->inputs, &program->outputs, &program->work};
     for (int i = 0; i < COUNT_OF(lists); i++)
         EACH (Buffer, buffer, *lists[i])
-            if (buffer->is_in_workspace)
-                PUSH(program->ctx, all, buffer);
+            PUSH(program->ctx, all, buffer);
+    for (int i = 0; i < all.count; i++)
+        all.items[i]->number = i;
     return all;
 }

@@ -1,4 +1,4 @@
-/* The analyses behind the memory plan. */
+/* The parts of the memory plan. */
 #ifndef AOT_PASSES_LIFETIMES_H
 #define AOT_PASSES_LIFETIMES_H
 
@@ -10,7 +10,20 @@ void find_lifetimes(Program *program);
 /* Lets each kernel that can write its result over an input that it is the last to read. */
 void compute_in_place(Program *program);
 
-/* All that are in the workspace. */
-Buffers workspace_buffers(const Program *program);
+/* Sets the leads of each result, by which it may overlap the inputs that die with it. */
+void find_overlaps(Program *program);
+
+/* Reorders the outermost steps, where that lowers the most memory that is live at once. */
+void order_steps(Program *program);
+
+/* Sets the offsets, and returns how many bytes they span. `effort` is how much work may go into
+ * searching for a tighter fit. */
+int64_t place_buffers(Program *program, int alignment, int64_t effort);
+
+/* Reports a bug if the kernel could read a byte of x after it has stored y over it. */
+void verify_overlap(Context *ctx, const Kernel *kernel, const Argument *x, const Argument *y);
+
+/* Lists all but the weights. */
+Buffers number_buffers(const Program *program);
 
 #endif
