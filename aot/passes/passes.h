@@ -9,7 +9,7 @@
 typedef void GraphPass(Graph *g, const Options *options);
 
 GraphPass dynamic_to_static, integer_kernels, fold_constants, simplify, deduplicate, choose_layout,
-    fold_scales, choose_tiles, choose_integer_tiles, fold_weights, fuse;
+    remove_channels, fold_scales, choose_tiles, choose_integer_tiles, fold_weights, fuse;
 
 Program *schedule(Module *module, const Options *options);
 void plan_memory(Program *program, const Options *options);

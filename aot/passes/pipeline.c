@@ -13,12 +13,19 @@ static const struct {
     const char *name;
     GraphPass *run;
 } PASSES[] = {
-    {"import", remove_dead_nodes},  {"dynamic-to-static", dynamic_to_static},
-    {"integer", integer_kernels},   {"fold", fold_constants},
-    {"simplify", simplify},         {"deduplicate", deduplicate},
-    {"layout", choose_layout},      {"fold-scales", fold_scales},
-    {"tile", choose_tiles},         {"tile-integer", choose_integer_tiles},
-    {"fold-weights", fold_weights}, {"fuse", fuse},
+    {"import", remove_dead_nodes},
+    {"dynamic-to-static", dynamic_to_static},
+    {"fold", fold_constants},
+    {"simplify", simplify},
+    {"deduplicate", deduplicate},
+    {"layout", choose_layout},
+    {"integer", integer_kernels},
+    {"remove-channels", remove_channels},
+    {"fold-scales", fold_scales},
+    {"tile", choose_tiles},
+    {"tile-integer", choose_integer_tiles},
+    {"fold-weights", fold_weights},
+    {"fuse", fuse},
 };
 
 const char *pass_name(int index)
