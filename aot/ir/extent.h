@@ -27,7 +27,7 @@ Value *extent_apply(Graph *g, ScalarOp op, Value *a, Value *b);
 Value *extent_with(Graph *g, ScalarOp op, Value *a, int64_t b);
 Value *extent_select(Graph *g, Value *condition, Value *chosen, Value *otherwise);
 Value *extents_product(Graph *g, const Extents *extents, int first, int end);
-/* x, which may be any tensor; but the run ends with ERROR_SHAPE unless the scalar holds. */
+/* x, which may be any static tensor; but the run ends with ERROR_SHAPE unless the scalar holds. */
 Value *shape_guard(Graph *g, Value *x, Value *condition);
 /* The extent, behind a guard that it lies in [0, most]. */
 Value *extent_checked(Graph *g, Value *extent, int64_t most);

@@ -1,7 +1,7 @@
 #include "aot/ir/graph.h"
 
 #include "aot/base/text.h"
-#include "aot/ir/ops/bounded.h"
+#include "aot/ir/bounded_rules.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/source.h"
 
@@ -140,6 +140,10 @@ Node *graph_add(Graph *g, const Op *op, const void *attrs, Value *const *inputs,
 
 Value *graph_apply(Graph *g, const Op *op, const void *attrs, Value *const *inputs, int count)
 {
+    for (int i = 0; i < count; i++)
+        if (inputs[i]->extents)
+            return apply_to_bounded(
+                g, &(Node){op, attrs, {(Value **)inputs, count, count}, .graph = g});
     Value *value = output_of(graph_add(g, op, attrs, inputs, count));
     return value_count(value) || count == 0 ? value : op_zeros(g, value->dtype, value->shape);
 }

@@ -106,7 +106,8 @@ Value *graph_captured_value(const Value *input);
 
 /* Copies the attributes, and runs the op's type rule. */
 Node *graph_add(Graph *g, const Op *op, const void *attrs, Value *const *inputs, int count);
-/* For an op of one output. An empty tensor comes back as a fill, so that no op has to make one. */
+/* For an op of one output. An empty tensor comes back as a fill, so that no op has to make one.
+ * Only this takes bounded inputs: see bounded_rules.h. */
 Value *graph_apply(Graph *g, const Op *op, const void *attrs, Value *const *inputs, int count);
 /* For type rules. */
 Value *node_add_output(Node *node, DType dtype, Dims shape);

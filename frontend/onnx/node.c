@@ -1,7 +1,8 @@
 /* The import of one node: all that is the same for every operator. */
 #include "aot/ir/evaluate.h"
+#include "aot/ir/extent.h"
 #include "aot/ir/ops/elementwise.h"
-#include "frontend/onnx/operator.h"
+#include "frontend/onnx/bounded.h"
 
 enum { MOST_NODES = 2000000 };
 
@@ -103,13 +104,14 @@ static void call_operator(OnnxNode *n)
     for (int i = 0; i < row->least_inputs || (is_list && i < n->inputs.count); i++)
         input(n, i);
     DType narrow = row->flags & WIDENS ? widen_inputs(n) : DT_NONE;
-    set_output(n, 0, row->import(n->g, n));
+    set_output(n, 0, import_for_extents(n)(n->g, n));
     EACH (const OnnxAttribute, given, n->attributes)
         if (!given->was_read)
             refuse(ctx, "it has the attribute '%s', which aotc does not know for it in opset %d",
                    printable(ctx, given->name), n->opset);
     for (int i = 0; i < n->outputs.count; i++) {
-        Value *y = n->outputs.items[i];
+        Value *y = n->outputs.items[i] ? settled(n->g, n->outputs.items[i]) : NULL;
+        n->outputs.items[i] = y;
         if (y && y->dtype == DT_F32 && narrow != DT_NONE) {
             scope_define(n->scope, n->proto->outputs[i])->wide = y;
             n->outputs.items[i] = op_cast(n->g, y, narrow);

@@ -45,6 +45,21 @@ Extents extents_of(Graph *g, const Value *x)
     return extents;
 }
 
+Value *count_along(Graph *g, const Value *x, Axes axes)
+{
+    Value *count = op_int64(g, 1);
+    for (int i = 0; i < x->shape.rank; i++)
+        if (axes & AXIS(i))
+            count = extent_apply(g, OP_MUL, count, extent_of(g, x, i));
+    return count;
+}
+
+Value *op_checked_shape(Graph *g, Value *x, Value *condition)
+{
+    Extents extents = extents_of(g, x);
+    return op_with_extents(g, shape_guard(g, padded_of(x), condition), &extents);
+}
+
 int64_t room_for(Graph *g, Value *extent)
 {
     return max64(extent_bound(g, extent), extent->is_known ? 0 : 2);

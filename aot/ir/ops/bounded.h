@@ -19,7 +19,10 @@ Value *op_with_extents(Graph *g, Value *padded, const Extents *extents);
 Value *padded_of(Value *x);
 Value *extent_of(Graph *g, const Value *x, int axis);
 Extents extents_of(Graph *g, const Value *x);
-/* The bounded axes. */
+/* How many elements those axes span. */
+Value *count_along(Graph *g, const Value *x, Axes axes);
+/* x itself; but the run ends with ERROR_SHAPE unless the scalar holds. */
+Value *op_checked_shape(Graph *g, Value *x, Value *condition);
 Axes bounded_axes(const Value *x);
 
 /* The size of an axis that has this extent. */

@@ -4,6 +4,8 @@
 
 #include "aot/base/numbers.h"
 #include "aot/ir/evaluate.h"
+#include "aot/ir/ops/bounded.h"
+#include "aot/ir/ops/dynamic_bounded.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/source.h"
@@ -25,6 +27,10 @@ const Op SHAPE_OF_OP = {"shape_of", DYNAMIC(resolve_shape_of)};
 
 Value *op_shape_of(Graph *g, Value *x)
 {
+    if (x->extents) {
+        Extents extents = extents_of(g, x);
+        return op_extent_vector(g, &extents);
+    }
     return graph_apply(g, &SHAPE_OF_OP, NULL, &x, 1);
 }
 
@@ -53,12 +59,16 @@ static const Op DYN_ONES_OP = {"dyn.ones", DYNAMIC(resolve_full), TYPED};
 
 Value *op_full_like(Graph *g, Value *like, DType dtype, Scalar value)
 {
+    if (like->extents)
+        return bounded_full(g, op_shape_of(g, like), dtype, value);
     const Op *op = fill_variant(dtype, value, &ZEROS_LIKE_OP, &ONES_LIKE_OP, &FULL_LIKE_OP);
     return graph_apply(g, op, &(FillAttrs){.dtype = dtype, .value = value}, &like, 1);
 }
 
 Value *op_dyn_full(Graph *g, Value *shape, DType dtype, Scalar value)
 {
+    if (is_bounded_case(NULL, &shape, 1))
+        return bounded_full(g, shape, dtype, value);
     const Op *op = fill_variant(dtype, value, &DYN_ZEROS_OP, &DYN_ONES_OP, &DYN_FULL_OP);
     return graph_apply(g, op, &(FillAttrs){.dtype = dtype, .value = value}, &shape, 1);
 }
@@ -73,6 +83,8 @@ static const Op DYN_BROADCAST_TO_OP = {"dyn.broadcast_to", DYNAMIC(resolve_broad
 
 Value *op_dyn_broadcast_to(Graph *g, Value *x, Value *shape)
 {
+    if (is_bounded_case(x, &shape, 1))
+        return bounded_broadcast_to(g, x, shape);
     return graph_apply(g, &DYN_BROADCAST_TO_OP, NULL, (Value *[]){x, shape}, 2);
 }
 
@@ -110,6 +122,8 @@ static const Op DYN_RESHAPE_OP = {
 
 Value *op_dyn_reshape(Graph *g, Value *x, Value *shape, bool allow_zero)
 {
+    if (is_bounded_case(x, &shape, 1))
+        return bounded_reshape(g, x, shape, allow_zero);
     return graph_apply(g, &DYN_RESHAPE_OP, &(DynReshapeAttrs){allow_zero}, (Value *[]){x, shape},
                        2);
 }
@@ -124,24 +138,33 @@ static const Op DYN_SQUEEZE_OP = {"dyn.squeeze", DYNAMIC(resolve_squeeze)};
 
 Value *op_dyn_squeeze(Graph *g, Value *x, Value *axes)
 {
+    if (x->extents)
+        return bounded_squeeze(g, x, axes_from_list(g->ctx, value_dims(g, axes), x->shape.rank));
     return graph_apply(g, &DYN_SQUEEZE_OP, NULL, (Value *[]){x, axes}, 2);
 }
 
-static Value *resolve_expand_dims(Graph *g, const Node *node)
+static Value *with_unit_axes(Graph *g, Value *x, Dims list)
 {
-    Dims list = dims_input(g, node, 1), shape = input_of(node, 0)->shape;
+    Dims shape = x->shape;
     int rank = shape.rank + list.rank;
     Axes axes = axes_from_list(g->ctx, list, rank);
     for (int i = 0; i < rank; i++)
         if (axes & AXIS(i))
             shape = dims_insert(g->ctx, shape, i, 1);
-    return op_reshape(g, input_of(node, 0), shape);
+    return op_reshape(g, x, shape);
+}
+
+static Value *resolve_expand_dims(Graph *g, const Node *node)
+{
+    return with_unit_axes(g, input_of(node, 0), dims_input(g, node, 1));
 }
 
 static const Op DYN_EXPAND_DIMS_OP = {"dyn.expand_dims", DYNAMIC(resolve_expand_dims)};
 
 Value *op_dyn_expand_dims(Graph *g, Value *x, Value *axes)
 {
+    if (x->extents)
+        return with_unit_axes(g, x, value_dims(g, axes));
     return graph_apply(g, &DYN_EXPAND_DIMS_OP, NULL, (Value *[]){x, axes}, 2);
 }
 
@@ -150,21 +173,29 @@ static int64_t slice_bound(int64_t bound, int64_t extent, int64_t lowest, int64_
     return clamp64(bound < 0 ? max64(bound, -extent - 1) + extent : bound, lowest, highest);
 }
 
+static void check_slice_lists(Graph *g, const Value *x, const Value *starts, const Value *ends,
+                              Dims axes, Dims steps)
+{
+    if (value_count(starts) != axes.rank || value_count(ends) != axes.rank ||
+        steps.rank != axes.rank)
+        fail(g->ctx, "its starts, ends, axes and steps differ in length");
+    axes_from_list(g->ctx, axes, x->shape.rank);
+    for (int i = 0; i < steps.rank; i++)
+        if (steps.at[i] == 0)
+            fail(g->ctx, "a slice's step cannot be 0");
+}
+
 static Value *resolve_slice(Graph *g, const Node *node)
 {
     require_known(g, node->inputs.items + 1, 4);
     Value *x = input_of(node, 0);
     Dims starts = dims_input(g, node, 1), ends = dims_input(g, node, 2);
     Dims axes = dims_input(g, node, 3), steps = dims_input(g, node, 4);
-    if (ends.rank != starts.rank || axes.rank != starts.rank || steps.rank != starts.rank)
-        fail(g->ctx, "its starts, ends, axes and steps differ in length");
-    axes_from_list(g->ctx, axes, x->shape.rank);
+    check_slice_lists(g, x, input_of(node, 1), input_of(node, 2), axes, steps);
     SliceAttrs slice = {dims_filled(x->shape.rank, 0), dims_filled(x->shape.rank, 1), x->shape};
     for (int i = 0; i < axes.rank; i++) {
         int axis = axis_index(g->ctx, axes.at[i], x->shape.rank);
         int64_t extent = x->shape.at[axis], step = clamp64(steps.at[i], -extent - 1, extent + 1);
-        if (step == 0)
-            fail(g->ctx, "a slice's step cannot be 0");
         int64_t begin = slice_bound(starts.at[i], extent, 0, extent - (step < 0));
         int64_t end = slice_bound(ends.at[i], extent, -(step < 0), extent - (step < 0));
         slice.begin.at[axis] = begin;
@@ -177,9 +208,24 @@ static Value *resolve_slice(Graph *g, const Node *node)
 
 static const Op DYN_SLICE_OP = {"dyn.strided_slice", DYNAMIC(resolve_slice)};
 
+static Value *slice_each_axis(Graph *g, Value *x, Value *starts, Value *ends, Dims axes, Dims steps)
+{
+    check_slice_lists(g, x, starts, ends, axes, steps);
+    for (int i = 0; i < axes.rank; i++) {
+        Value *start = extent_at(g, starts, i), *end = extent_at(g, ends, i);
+        x = bounded_slice(g, x, axis_index(g->ctx, axes.at[i], x->shape.rank), start, end,
+                          clamp64(steps.at[i], -MAX_ELEMENTS, MAX_ELEMENTS));
+    }
+    return x;
+}
+
 Value *op_dyn_strided_slice(Graph *g, Value *x, Value *starts, Value *ends, Value *axes,
                             Value *steps)
 {
+    if (is_bounded_case(x, (Value *[]){starts, ends}, 2)) {
+        Dims axis_list = value_dims(g, axes);
+        return slice_each_axis(g, x, starts, ends, axis_list, value_dims(g, steps));
+    }
     return graph_apply(g, &DYN_SLICE_OP, NULL, (Value *[]){x, starts, ends, axes, steps}, 5);
 }
 
@@ -192,6 +238,8 @@ static const Op DYN_TILE_OP = {"dyn.tile", DYNAMIC(resolve_tile)};
 
 Value *op_dyn_tile(Graph *g, Value *x, Value *repeats)
 {
+    if (is_bounded_case(x, &repeats, 1))
+        return bounded_tile(g, x, repeats);
     return graph_apply(g, &DYN_TILE_OP, NULL, (Value *[]){x, repeats}, 2);
 }
 
@@ -199,14 +247,19 @@ typedef struct DynPadAttrs {
     int border;
 } DynPadAttrs;
 
+static void check_pad_lists(Graph *g, const Value *x, const Value *pads, Dims axes)
+{
+    axes_from_list(g->ctx, axes, x->shape.rank);
+    if (value_count(pads) != 2 * (int64_t)axes.rank)
+        fail(g->ctx, "it needs two amounts of padding for each of %d axes", axes.rank);
+}
+
 static Value *resolve_pad(Graph *g, const Node *node)
 {
     require_known(g, node->inputs.items + 1, 2);
     Value *x = input_of(node, 0), *pads = input_of(node, 1);
     Dims axes = dims_input(g, node, 2), before = dims_filled(x->shape.rank, 0), after = before;
-    axes_from_list(g->ctx, axes, x->shape.rank);
-    if (value_count(pads) != 2 * (int64_t)axes.rank)
-        fail(g->ctx, "it needs two amounts of padding for each of %d axes", axes.rank);
+    check_pad_lists(g, x, pads, axes);
     for (int i = 0; i < axes.rank; i++) {
         int axis = axis_index(g->ctx, axes.at[i], x->shape.rank);
         before.at[axis] = value_int_at(g, pads, i);
@@ -221,8 +274,20 @@ static Value *resolve_pad(Graph *g, const Node *node)
 static const Op DYN_PAD_OP = {"dyn.pad", DYNAMIC(resolve_pad),
                               ATTRIBUTES(DynPadAttrs, FIELD(DynPadAttrs, border, INT))};
 
+static Value *pad_each_axis(Graph *g, Value *x, Value *pads, Dims axes, Value *value)
+{
+    check_pad_lists(g, x, pads, axes);
+    for (int i = 0; i < axes.rank; i++) {
+        Value *before = extent_at(g, pads, i), *after = extent_at(g, pads, axes.rank + i);
+        x = bounded_pad(g, x, axis_index(g->ctx, axes.at[i], x->shape.rank), before, after, value);
+    }
+    return x;
+}
+
 Value *op_dyn_pad(Graph *g, Value *x, Value *pads, Value *axes, Value *value, Border border)
 {
+    if (value && is_bounded_case(x, &pads, 1))
+        return pad_each_axis(g, x, pads, value_dims(g, axes), value);
     return graph_apply(g, &DYN_PAD_OP, &(DynPadAttrs){(int)border},
                        (Value *[]){x, pads, axes, value}, value ? 4 : 3);
 }
@@ -244,8 +309,6 @@ Value *op_dyn_one_hot(Graph *g, Value *indices, Value *off, Value *on, Value *de
 
 static int64_t arange_count(Graph *g, Value *start, Value *limit, Value *step)
 {
-    if (value_number(g, step) == 0)
-        fail(g->ctx, "a range's step cannot be 0");
     if (dtype_is(start->dtype, KIND_FLOAT)) {
         double span = value_number(g, op_sub(g, limit, start));
         return (int64_t)fmin(fmax(ceil(span / value_number(g, step)), 0), MAX_ELEMENTS + 1);
@@ -271,5 +334,9 @@ static const Op DYN_ARANGE_OP = {"dyn.arange", DYNAMIC(resolve_arange)};
 
 Value *op_dyn_arange(Graph *g, Value *start, Value *limit, Value *step)
 {
+    if (step->is_known && value_number(g, step) == 0)
+        fail(g->ctx, "a range's step cannot be 0");
+    if (step->is_known && is_bounded_case(NULL, (Value *[]){start, limit}, 2))
+        return bounded_arange(g, start, limit, step);
     return graph_apply(g, &DYN_ARANGE_OP, NULL, (Value *[]){start, limit, step}, 3);
 }

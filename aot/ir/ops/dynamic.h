@@ -1,5 +1,6 @@
 /* Ops whose shape comes from an operand. Each is given its static form as it is built, for which
- * that operand must be known; the dynamic-to-static pass then leaves only the static form. */
+ * that operand must be known; the dynamic-to-static pass then leaves only the static form. Where
+ * extents are bounded, the builders turn to dynamic_bounded.h instead. */
 #ifndef AOT_IR_OPS_DYNAMIC_H
 #define AOT_IR_OPS_DYNAMIC_H
 
