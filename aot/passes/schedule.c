@@ -108,7 +108,8 @@ static void add_origin(Context *ctx, Kernel *kernel, const Origin *origin)
 
 static int64_t schedule_kernel(Scheduler *s, Graph *g, const Group *group, Steps *steps)
 {
-    Lowering lowering = {group, is_stored, .lanes = s->options->target->lanes};
+    Lowering lowering = {group, is_stored, .lanes = s->options->target->lanes,
+                         .own_schedule = s->options->own_schedule};
     Kernel *kernel = NEW(s->ctx, Kernel);
     kernel->function = lower_group(g, &lowering);
     if (kernel->function->body.count == 0)
@@ -198,8 +199,21 @@ static int64_t schedule_loop(Scheduler *s, const Node *node, Steps *steps)
     return is_countable ? macs * loop.trips : macs;
 }
 
+/* A first value that only the loop reads is computed straight into the buffer that carries it. */
+static void bind_first_values(Scheduler *s, const Node *loop)
+{
+    for (int i = 2; i < ((const ControlAttrs *)loop->attrs)->carried_count + 2; i++) {
+        const Value *first = input_of(loop, i);
+        if (first->uses == 1 && first->node->group)
+            bind(s, first, buffer_for(s, loop->outputs.items[i]));
+    }
+}
+
 static int64_t schedule_graph(Scheduler *s, Graph *g, Steps *steps)
 {
+    EACH (const Node, node, g->nodes)
+        if (node->op == &LOOP_OP)
+            bind_first_values(s, node);
     int64_t macs = 0;
     EACH (const Node, node, g->nodes) {
         if (node->group)

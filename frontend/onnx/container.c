@@ -62,17 +62,27 @@ Values with_tensors(Graph *g, const Values *like, Value *const *tensors)
     return refill(g, like, tensors, &(int){0});
 }
 
-bool have_same_type(const Value *a, const Value *b)
+static bool are_alike(const Value *a, const Value *b, bool compares_extents)
 {
-    if (kind_of(a) != kind_of(b) || a->dtype != b->dtype || !dims_equal(a->shape, b->shape))
+    if (kind_of(a) != kind_of(b) || a->dtype != b->dtype || a->shape.rank != b->shape.rank)
         return false;
     if (kind_of(a) == VALUE_TENSOR)
-        return true;
+        return !compares_extents || (dims_equal(a->shape, b->shape) && !a->extents && !b->extents);
     const Values *these = items_of(a), *those = items_of(b);
-    bool is_same = these->count == those->count;
-    for (int i = 0; is_same && i < these->count; i++)
-        is_same = have_same_type(these->items[i], those->items[i]);
-    return is_same;
+    bool is_alike = these->count == those->count;
+    for (int i = 0; is_alike && i < these->count; i++)
+        is_alike = are_alike(these->items[i], those->items[i], compares_extents);
+    return is_alike;
+}
+
+bool have_same_ranks(const Value *a, const Value *b)
+{
+    return are_alike(a, b, false);
+}
+
+bool have_same_type(const Value *a, const Value *b)
+{
+    return are_alike(a, b, true);
 }
 
 const char *any_type_text(Context *ctx, const Value *value)

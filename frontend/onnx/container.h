@@ -17,7 +17,9 @@ Values tensors_in(Context *ctx, const Values *values);
 /* The reverse: values laid out as `like` are, which hold `tensors`. */
 Values with_tensors(Graph *g, const Values *like, Value *const *tensors);
 
-/* Of the same kind and length, with tensors of the same dtypes and shapes. */
+/* Of the same kind and length, with tensors of the same dtypes and ranks. */
+bool have_same_ranks(const Value *a, const Value *b);
+/* And of the same static shapes. */
 bool have_same_type(const Value *a, const Value *b);
 /* "float32[1,3]", or "a sequence of 2 tensors" */
 const char *any_type_text(Context *ctx, const Value *value);

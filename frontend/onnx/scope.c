@@ -41,6 +41,11 @@ static OnnxScope *new_scope(OnnxScope fields)
     return scope;
 }
 
+static const char *sparse_name(const Onnx__SparseTensor *sparse)
+{
+    return sparse->values ? sparse->values->name : "";
+}
+
 OnnxScope *scope_for_graph(Importer *importer, OnnxScope *outer, Graph *g, const Onnx__Graph *graph)
 {
     OnnxScope *scope = new_scope((OnnxScope){importer,
@@ -56,7 +61,7 @@ OnnxScope *scope_for_graph(Importer *importer, OnnxScope *outer, Graph *g, const
         define_once(scope, graph->initializers[i]->name)->initializer = graph->initializers[i];
     for (size_t i = 0; i < graph->n_sparse_initializers; i++) {
         const Onnx__SparseTensor *sparse = graph->sparse_initializers[i];
-        define_once(scope, sparse->values ? sparse->values->name : "")->sparse_initializer = sparse;
+        define_once(scope, sparse_name(sparse))->sparse_initializer = sparse;
     }
     for (size_t i = 0; i < graph->n_inputs; i++)
         if (scope_define(scope, graph->inputs[i]->name)->producer)
@@ -66,6 +71,9 @@ OnnxScope *scope_for_graph(Importer *importer, OnnxScope *outer, Graph *g, const
 
 OnnxScope *scope_for_function(OnnxNode *caller, const Onnx__Function *function)
 {
+    for (const OnnxNode *outer = caller->scope->caller; outer; outer = outer->scope->caller)
+        if (outer->function == function)
+            refuse(caller->g->ctx, "its function calls itself, which ONNX does not allow");
     return new_scope((OnnxScope){caller->scope->importer,
                                  caller->g,
                                  NULL,
@@ -112,25 +120,38 @@ Value *scope_value(OnnxScope *scope, const char *name)
     return binding->value;
 }
 
-/* With those that its bodies read, some of which are the bodies' own. */
-static void add_names_read(Context *ctx, const Onnx__Node *node, StringList *names, Map *inner,
-                           bool is_nested)
+static Map names_defined(Context *ctx, const Onnx__Graph *body)
+{
+    Map own = {0};
+    for (size_t i = 0; i < body->n_inputs; i++)
+        map_put(ctx, &own, body->inputs[i]->name, body);
+    for (size_t i = 0; i < body->n_initializers; i++)
+        map_put(ctx, &own, body->initializers[i]->name, body);
+    for (size_t i = 0; i < body->n_sparse_initializers; i++)
+        map_put(ctx, &own, sparse_name(body->sparse_initializers[i]), body);
+    for (size_t i = 0; i < body->n_nodes; i++)
+        for (size_t j = 0; j < body->nodes[i]->n_outputs; j++)
+            map_put(ctx, &own, body->nodes[i]->outputs[j], body);
+    return own;
+}
+
+/* With those that its bodies read from outside themselves. */
+static void add_names_read(Context *ctx, const Onnx__Node *node, StringList *names)
 {
     for (size_t i = 0; i < node->n_inputs; i++)
-        if (*node->inputs[i] && !(is_nested && map_get(inner, node->inputs[i])))
+        if (*node->inputs[i])
             PUSH(ctx, *names, node->inputs[i]);
     for (size_t i = 0; i < node->n_attributes; i++) {
         const Onnx__Graph *body = node->attributes[i]->graph;
-        for (size_t j = 0; body && j < body->n_nodes; j++)
-            for (size_t k = 0; k < body->nodes[j]->n_outputs; k++)
-                map_put(ctx, inner, body->nodes[j]->outputs[k], body);
-        for (size_t j = 0; body && j < body->n_inputs; j++)
-            map_put(ctx, inner, body->inputs[j]->name, body);
-        for (size_t j = 0; body && j < body->n_nodes; j++)
-            add_names_read(ctx, body->nodes[j], names, inner, true);
-        for (size_t j = 0; body && j < body->n_outputs; j++)
-            if (!map_get(inner, body->outputs[j]->name))
-                PUSH(ctx, *names, body->outputs[j]->name);
+        if (!body)
+            continue;
+        StringList read = output_names(ctx, body);
+        for (size_t j = 0; j < body->n_nodes; j++)
+            add_names_read(ctx, body->nodes[j], &read);
+        Map own = names_defined(ctx, body);
+        EACH (const char, name, read)
+            if (!map_get(&own, name))
+                PUSH(ctx, *names, name);
     }
 }
 
@@ -152,7 +173,7 @@ static void visit(const OnnxScope *scope, int start, Mark *marks, OnnxNodes *ord
                    printable(ctx, scope->nodes[next]->outputs[0]));
         if (next >= 0 && marks[next] == UNSEEN) {
             Visit new = {.node = next};
-            add_names_read(ctx, scope->nodes[next], &new.reads, &(Map){0}, false);
+            add_names_read(ctx, scope->nodes[next], &new.reads);
             PUSH(ctx, stack, new);
             marks[next] = OPEN;
         }
@@ -231,6 +252,8 @@ Values scope_import(OnnxScope *scope, const StringList *names)
     EACH (const Onnx__Node, node, nodes) {
         expect_tensors(scope, node);
         import_node(scope, node);
+        if (importer->first_unknown)
+            find_more_wanted_inputs(scope, node);
     }
     importer->depth = depth;
     Values values = {0};

@@ -57,6 +57,9 @@ StringList output_names(Context *ctx, const Onnx__Graph *graph);
 
 /* In node.c. */
 void import_node(OnnxScope *scope, const Onnx__Node *proto);
+/* In wanted_inputs.c: for a node whose shape inputs are missing, adds the inputs of the model that
+ * they would need once they were not. */
+void find_more_wanted_inputs(OnnxScope *scope, const Onnx__Node *node);
 /* In inputs.c: makes each input of the model a port or a constant, with a static shape. */
 void import_inputs(OnnxScope *scope, const ImportOptions *options);
 /* In support.c: fails with a list of all the operators among these that cannot be imported. */

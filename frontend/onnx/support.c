@@ -100,8 +100,8 @@ static const char *obstacle(const OnnxScope *scope, const Onnx__Node *node)
     const Operator *row = find_operator(node, opset), *newest = find_operator(node, INT64_MAX);
     if (!newest)
         return "aotc does not have this operator";
-    if (newest->refusal)
-        return newest->refusal;
+    if ((row ? row : newest)->refusal)
+        return (row ? row : newest)->refusal;
     if (opset <= 0)
         return "the model declares no opset for its domain, and may be truncated";
     if (opset > newest_opset(node_domain(node)))
@@ -112,7 +112,7 @@ static const char *obstacle(const OnnxScope *scope, const Onnx__Node *node)
         return format(ctx,
                       "aotc does not have it in opset %" PRId64 "; export with opset %d or above",
                       opset, newest->since);
-    return row->refusal;
+    return NULL;
 }
 
 static void record(Survey *survey, const Onnx__Node *node, const char *reason)

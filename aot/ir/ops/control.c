@@ -100,10 +100,9 @@ Node *op_loop(Graph *g, Value *limit, Value *condition, Value *const *carried, i
                        inputs);
 }
 
-Value *control_result(const Node *node, int index)
+Value *fill_if_empty(Graph *g, Value *result)
 {
-    Value *value = node->outputs.items[index];
-    return value_count(value) ? value : op_zeros(node->graph, value->dtype, value->shape);
+    return value_count(result) ? result : op_zeros(g, result->dtype, result->shape);
 }
 
 static Values one_trip(Graph *g, const Values *initial, RepeatStep *step, void *data)
@@ -137,7 +136,7 @@ Values op_repeat(Graph *g, int64_t most_trips, Value *limit, const Values *initi
     const Node *loop = op_loop(g, limit, op_number(g, DT_BOOL, 1), initial->items, initial->count,
                                body, most_trips);
     for (int i = 2; i < loop->outputs.count; i++)
-        PUSH(g->ctx, results, control_result(loop, i));
+        PUSH(g->ctx, results, fill_if_empty(g, loop->outputs.items[i]));
     return results;
 }
 

@@ -36,8 +36,8 @@ Values op_repeat(Graph *g, int64_t most_trips, Value *limit, const Values *initi
 /* The slice of x's first axis for a trip, in a loop that makes no more trips than x has rows. */
 Value *op_trip_row(Graph *g, Value *x, Value *trip);
 
-/* An output of an if or a loop. As from graph_apply(), an empty tensor comes back as a fill. */
-Value *control_result(const Node *node, int index);
+/* For an output of an if or a loop, as graph_apply() does for other ops. */
+Value *fill_if_empty(Graph *g, Value *result);
 /* NULL past the node's last body. */
 Graph *node_body(const Node *node, int index);
 

@@ -1,5 +1,6 @@
 /* If: the chosen branch alone where the condition is known, and otherwise both. */
 #include "aot/ir/evaluate.h"
+#include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/control.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/fill.h"
@@ -64,7 +65,7 @@ static void expect_same_results(Graph *g, Value *condition, const Branch *branch
 {
     for (int i = 0; i < branches[0].results.count; i++) {
         const Value *a = branches[0].results.items[i], *b = branches[1].results.items[i];
-        if (have_same_type(a, b))
+        if (have_same_ranks(a, b))
             continue;
         g->ctx->where = format(g->ctx, "%s: its branches give %s and %s", g->ctx->where,
                                any_type_text(g->ctx, a), any_type_text(g->ctx, b));
@@ -79,15 +80,13 @@ static Values branch_at_run_time(Graph *g, Value *condition, Branch *branches)
         if (branches[i].error)
             replace_with_failure(g, &branches[i], &branches[1 - i]);
     expect_same_results(g, condition, branches);
+    Values results[2] = {tensors_in(g->ctx, &branches[0].results),
+                         tensors_in(g->ctx, &branches[1].results)};
     Values tensors = {0};
-    for (int i = 0; i < 2; i++) {
-        tensors = tensors_in(g->ctx, &branches[i].results);
-        EACH (Value, tensor, tensors)
-            graph_output(branches[i].g, tensor);
-    }
-    const Node *node = tensors.count ? op_if(g, condition, branches[0].g, branches[1].g) : NULL;
+    if (results[0].count)
+        tensors = op_bounded_if(g, condition, (Graph *[]){branches[0].g, branches[1].g}, results);
     for (int i = 0; i < tensors.count; i++)
-        tensors.items[i] = control_result(node, i);
+        tensors.items[i] = fill_if_empty(g, tensors.items[i]);
     return with_tensors(g, &branches[0].results, tensors.items);
 }
 

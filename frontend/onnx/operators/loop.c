@@ -1,6 +1,7 @@
 /* Loop: a real loop wherever its values keep their shapes, and otherwise unrolled. */
 #include "aot/base/numbers.h"
 #include "aot/ir/evaluate.h"
+#include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/control.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/source.h"
@@ -16,7 +17,7 @@ typedef struct Loop {
     Value *limit, *condition;
     Values initial;
     Values results; /* the carried values, then the stacked ones */
-    int64_t trips;  /* once it has been unrolled */
+    int64_t trips;  /* as unroll() or find_bound() left it */
 } Loop;
 
 typedef struct Trip {
@@ -143,26 +144,40 @@ static bool reads_only_constants(const Node *node)
     return true;
 }
 
+static void find_bound(void *data)
+{
+    Loop *loop = data;
+    loop->trips = extent_bound(loop->g, loop->limit);
+}
+
+/* How many rows the scan outputs need, where the data decides how many they get. */
+static int64_t most_trips(Loop *loop)
+{
+    if (!attempt(find_bound, loop))
+        fail(loop->g->ctx, "the length of its scan outputs has no bound");
+    return loop->trips;
+}
+
 static void keep_rolled(void *data)
 {
     Loop *loop = data;
     Graph *g = loop->g, *body = graph_new_body(g);
     Trip trip = import_as_body(loop, body);
     int64_t trips = trip.rows.count ? count_trips(loop, &trip) : 0;
-    if (trips < 0)
-        fail(g->ctx, "the length of its scan outputs has no bound");
-    Values initial = tensors_in(g->ctx, &loop->initial), last = {0};
-    Value *limit = trip.rows.count ? op_int64(g, trips) : loop->limit;
-    const Node *node =
-        op_loop(g, limit, loop->condition, initial.items, initial.count, body, trips);
+    Value *limit = trip.rows.count && trips >= 0 ? op_int64(g, trips) : loop->limit;
+    int64_t rows = trips < 0 ? most_trips(loop) : trips;
+    Values initial = tensors_in(g->ctx, &loop->initial);
+    const Node *node = op_loop(g, limit, loop->condition, initial.items, initial.count, body, rows);
     /* Its results are then constants too, and may serve as shapes. */
     if (reads_only_constants(node) && attempt(unroll, loop))
         return;
-    for (int i = 0; i < initial.count; i++)
-        PUSH(g->ctx, last, control_result(node, 2 + i));
-    loop->results = with_tensors(g, &loop->initial, last.items);
-    for (int i = 2 + initial.count; i < node->outputs.count; i++)
-        PUSH(g->ctx, loop->results, control_result(node, i));
+    Values outputs = {0};
+    for (int i = 2; i < node->outputs.count; i++)
+        PUSH(g->ctx, outputs, fill_if_empty(g, node->outputs.items[i]));
+    loop->results = with_tensors(g, &loop->initial, outputs.items);
+    for (int i = initial.count; i < outputs.count; i++)
+        PUSH(g->ctx, loop->results,
+             trips < 0 ? op_bounded(g, outputs.items[i], 0, output_of(node)) : outputs.items[i]);
 }
 
 /* The body's condition counts even where the node has none, as it does in ONNX Runtime. */
