@@ -190,7 +190,8 @@ static int64_t schedule_loop(Scheduler *s, const Node *node, Steps *steps)
     bind_captured(s, node, body, end);
     int64_t macs = schedule_graph(s, body, &loop.body);
     for (int i = end; i < node->outputs.count; i++)
-        add_copy(s, &loop.body, body->outputs.items[i - 1], results[i], loop.counter);
+        if (results[i]->uses)
+            add_copy(s, &loop.body, body->outputs.items[i - 1], results[i], loop.counter);
     for (int i = first; i < end; i++)
         add_copy(s, &loop.body, body->outputs.items[i - 1], results[i], NULL);
     add_step(s, steps, loop);

@@ -95,13 +95,17 @@ def choice(then_nodes, else_nodes):
     )
 
 
-def test_ill_shaped_branch_is_a_status():
-    model = choice("u = MatMul(x, w)", "v = Neg(x)")
+@pytest.mark.parametrize(
+    ("then_nodes", "else_nodes", "broken"),
+    [("u = MatMul(x, w)", "v = Neg(x)", True), ("u = Neg(x)", "v = Add(x, w)", False)],
+)
+def test_ill_shaped_branch_is_a_status(then_nodes, else_nodes, broken):
+    model = choice(then_nodes, else_nodes)
     compilation = compile_model(model)
-    assert "then_branch" in compilation.stderr
+    assert ("then_branch" if broken else "else_branch") in compilation.stderr
     program, feeds = build(compilation), random_inputs(model)
-    assert program.run({**feeds, "c": True}).status == ERROR_SHAPE
-    assert_close(program.outputs({**feeds, "c": False})[0], -feeds["x"])
+    assert program.run({**feeds, "c": broken}).status == ERROR_SHAPE
+    assert_close(program.outputs({**feeds, "c": not broken})[0], -feeds["x"])
 
 
 @pytest.mark.parametrize(

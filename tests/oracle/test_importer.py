@@ -129,7 +129,17 @@ def passing_on(tensors):
 
 
 def test_every_dtype_in_its_typed_field():
-    names = "bool float16 bfloat16 float32 float64 float8_e4m3fn float8_e5m2 int4 uint4".split()
+    names = [
+        "bool",
+        "float16",
+        "bfloat16",
+        "float32",
+        "float64",
+        "float8_e4m3fn",
+        "float8_e5m2",
+        "int4",
+        "uint4",
+    ]
     names += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
     arrays = [random(*shape, dtype=dtype_named(name)) for name in names for shape in ([3], [])]
     arrays.append(np.zeros((2, 0), np.float32))

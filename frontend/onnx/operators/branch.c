@@ -4,7 +4,7 @@
 #include "aot/ir/ops/control.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/fill.h"
-#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/view.h"
 #include "frontend/onnx/body.h"
 
 typedef struct Branch {
@@ -48,17 +48,24 @@ static void import_both(Graph *g, Branch *branches)
 }
 
 /* A model may hold a branch for inputs of other shapes, which is sound as long as it is not run. */
-static void replace_with_failure(Graph *g, Branch *broken, const Branch *sound)
+static void replace_with_failure(Graph *g, Value *condition, Branch *branches, int side)
 {
+    Branch *broken = &branches[side];
+    const Values *like = &branches[1 - side].results;
     note(g->ctx, "its %s does not fit these shapes, so a run that takes it returns ERROR_SHAPE: %s",
          broken->name, broken->error);
     Graph *body = broken->g = graph_new_body(g);
-    Values tensors = tensors_in(g->ctx, &sound->results);
+    Value *is_avoided = op_reshape(body, condition, SCALAR_SHAPE);
+    is_avoided = side == 0 ? op_unary(body, OP_NOT, is_avoided) : is_avoided;
+    Values tensors = tensors_in(g->ctx, like);
+    bool has_guard = false;
     for (int i = 0; i < tensors.count; i++) {
         Value *zeros = op_zeros(body, tensors.items[i]->dtype, tensors.items[i]->shape);
-        tensors.items[i] = op_guard(body, zeros, op_number(body, DT_BOOL, 0), STATUS_ERROR_SHAPE);
+        tensors.items[i] =
+            has_guard ? zeros : op_guard(body, zeros, is_avoided, STATUS_ERROR_SHAPE);
+        has_guard = has_guard || value_count(zeros);
     }
-    broken->results = with_tensors(body, &sound->results, tensors.items);
+    broken->results = with_tensors(body, like, tensors.items);
 }
 
 static void expect_same_results(Graph *g, Value *condition, const Branch *branches)
@@ -78,7 +85,7 @@ static Values branch_at_run_time(Graph *g, Value *condition, Branch *branches)
     import_both(g, branches);
     for (int i = 0; i < 2; i++)
         if (branches[i].error)
-            replace_with_failure(g, &branches[i], &branches[1 - i]);
+            replace_with_failure(g, condition, branches, i);
     expect_same_results(g, condition, branches);
     Values results[2] = {tensors_in(g->ctx, &branches[0].results),
                          tensors_in(g->ctx, &branches[1].results)};
