@@ -50,7 +50,7 @@ static void write_accessor(const Emitter *e, Writer *w, const Buffer *port)
     write_line(w, "static inline %s *%s_%s_%s(%s_workspace *workspace)", type, e->name,
                port->role == BUFFER_INPUT ? "input" : "output", port->name, e->name);
     write_open(w, "");
-    write_line(w, "return (%s *)(void *)(workspace->bytes + %" PRId64 ");", type, port->offset);
+    write_line(w, "return (%s *)(void *)&workspace->bytes[%" PRId64 "];", type, port->offset);
     write_close(w, "");
     write_blank(w);
 }

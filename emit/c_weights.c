@@ -5,7 +5,7 @@
 #include "emit/c_expr.h"
 #include "emit/emit.h"
 
-enum { SMALLEST_ALIGNED = 256 };
+enum { SMALLEST_ALIGNED = 64 };
 
 /* A packed type is printed as its bytes. */
 static DType printed_dtype(const Buffer *weight)
@@ -20,7 +20,7 @@ static int64_t printed_count(const Buffer *weight)
 
 static bool is_aligned(const Emitter *e, const Buffer *weight)
 {
-    return e->options->target->alignment > 8 && buffer_bytes(weight) >= SMALLEST_ALIGNED;
+    return e->options->target->alignment > dtype_storage_bytes(weight->dtype) && buffer_bytes(weight) >= SMALLEST_ALIGNED;
 }
 
 static void write_members(const Emitter *e, Writer *w)

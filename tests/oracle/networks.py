@@ -1,0 +1,50 @@
+"""A network to edit, as exporters would write it before and after."""
+
+from onnx import TensorProto, helper, numpy_helper
+
+from harness import random
+
+
+def small_cnn(blocks=(8, 16, 24), naming="authors", first_activation="Relu", size=8):
+    """3x3 convolutions with these numbers of channels, then a classifier; new weights each time.
+
+    A block given as "extra" is depthwise, and keeps the channels. With `naming` "numbers", nodes
+    and weights are only numbered, in order, so that an edit renames all that follows it.
+    """
+    nodes, weights = [], []
+
+    def add(layer, op_type, *values, **attributes):
+        is_numbered = naming == "numbers"
+        inputs = [nodes[-1].output[0] if nodes else "image"]
+        for role, value in zip(("weight", "bias"), values, strict=False):
+            inputs.append(f"onnx::{op_type}_{len(weights)}" if is_numbered else f"{layer}.{role}")
+            weights.append(numpy_helper.from_array(value, inputs[-1]))
+        name = f"{op_type}_{len(nodes)}" if is_numbered else f"/{layer}/{op_type}"
+        nodes.append(helper.make_node(op_type, inputs, [str(len(nodes))], name, **attributes))
+
+    channels, numbers = 3, iter(range(len(blocks)))
+    for block in blocks:
+        layer, groups = ("extra", channels) if block == "extra" else (f"block{next(numbers)}", 1)
+        width = channels if block == "extra" else block
+        add(
+            layer,
+            "Conv",
+            random(width, channels // groups, 3, 3),
+            random(width),
+            pads=[1] * 4,
+            group=groups,
+        )
+        add(layer, first_activation if len(nodes) == 1 else "Relu")
+        channels = width
+    add("pool", "GlobalAveragePool")
+    add("flatten", "Flatten")
+    add("classifier", "Gemm", random(10, channels), random(10), transB=1)
+    nodes[-1].output[0] = "scores"
+    graph = helper.make_graph(
+        nodes,
+        "small_cnn",
+        [helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, size, size])],
+        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, [1, 10])],
+        weights,
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)

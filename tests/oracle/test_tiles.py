@@ -1,0 +1,86 @@
+"""Convolution and matmul at awkward sizes, on each path of the vector layer."""
+
+import shutil
+
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from harness import Toolchain, check, random
+
+TOOLCHAINS = {
+    "sanitized": Toolchain(sanitize=True),
+    "native": Toolchain(flags="-O2 -march=native"),
+    "plain-c": Toolchain(flags="-O1 -DAOTC_PLAIN_C"),
+    "clang": Toolchain("clang", "-O2 -march=native"),
+}
+
+# The input's shape, the weights', and the attributes.
+CONVOLUTIONS = [
+    ((2, 3, 9, 11), (17, 3, 3, 3), {"pads": [1, 0, 2, 1]}),
+    ((1, 16, 7, 7), (24, 16, 1, 1), {}),
+    ((1, 5, 8, 9), (7, 5, 1, 1), {"strides": [2, 3]}),
+    ((1, 6, 10, 7), (9, 2, 2, 3), {"group": 3, "dilations": [2, 1], "strides": [1, 2]}),
+    ((2, 13, 6, 14), (13, 1, 3, 3), {"group": 13, "pads": [1, 1, 1, 1]}),
+    ((1, 32, 9, 9), (32, 1, 5, 5), {"group": 32, "strides": [2, 2], "auto_pad": "SAME_LOWER"}),
+    ((1, 4, 5, 5), (8, 1, 3, 3), {"group": 4}),
+    ((3, 2, 31), (5, 2, 4), {"strides": [3], "pads": [2, 5]}),
+    ((1, 1, 300), (1, 1, 64), {"strides": [2]}),
+    ((1, 3, 20, 1), (10, 3, 3, 1), {}),
+    ((2, 4, 3, 3), (70, 4, 3, 3), {}),
+    ((1, 24, 13, 10), (40, 24, 3, 3), {"pads": [1, 1, 1, 1]}),
+    ((1, 2, 4, 5, 6), (3, 2, 2, 2, 3), {"pads": [1, 0, 1, 0, 1, 1]}),
+    ((1, 2, 4, 5, 6), (3, 2, 2, 2, 2), {"dilations": [1, 2, 2], "pads": [1, 1, 1, 1, 1, 1]}),
+]
+# The two shapes, and which operand is a weight.
+PRODUCTS = [
+    ((1, 70), (70, 130), 1),
+    ((13, 5), (5, 3), 1),
+    ((2, 7, 33), (33, 41), 1),
+    ((20, 600), (600, 200), 1),
+    ((19, 9), (9, 23), 0),
+    ((11, 40), (40,), 0),
+    ((2, 1, 5, 9), (3, 9, 17), None),
+    ((3, 7, 8), (3, 8, 16), 1),
+    ((37,), (37,), None),
+    ((5, 37), (37, 1), 1),
+]
+
+
+def side_by_side(layers):
+    """One model that holds many layers, each with an activation in its tail."""
+    graph = onnx.GraphProto(name="layers")
+    for i, (op_type, shapes, weight, attributes) in enumerate(layers):
+        for j, shape in enumerate(shapes):
+            if j == weight:
+                graph.initializer.append(numpy_helper.from_array(random(*shape), f"in{i}_{j}"))
+            else:
+                graph.input.append(
+                    helper.make_tensor_value_info(f"in{i}_{j}", TensorProto.FLOAT, shape)
+                )
+        graph.node.append(
+            helper.make_node(op_type, [f"in{i}_0", f"in{i}_1"], [f"s{i}"], **attributes)
+        )
+        graph.node.append(helper.make_node("LeakyRelu", [f"s{i}"], [f"y{i}"], alpha=0.5))
+        graph.output.append(onnx.ValueInfoProto(name=f"y{i}"))
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
+    return onnx.shape_inference.infer_shapes(model)
+
+
+@pytest.fixture(params=TOOLCHAINS)
+def toolchain(request):
+    chosen = TOOLCHAINS[request.param]
+    if not shutil.which(chosen.compiler):
+        pytest.skip(f"{chosen.compiler} is not installed")
+    return chosen
+
+
+def test_convolutions(toolchain):
+    model = side_by_side([("Conv", (x, w), 1, attributes) for x, w, attributes in CONVOLUTIONS])
+    source = check(model, toolchain=toolchain, atol=1e-4).source
+    assert all(f" {tile}(sum" in source for tile in ("conv_tile", "depthwise_tile", "matmul_tile"))
+
+
+def test_products(toolchain):
+    model = side_by_side([("MatMul", (a, b), weight, {}) for a, b, weight in PRODUCTS])
+    check(model, toolchain=toolchain, atol=1e-4)
