@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "emit/c_expr.h"
-#include "emit/emit.h"
+#include "emit/cuda.h"
 
 /* An initializer for an array of strings. Octal escapes keep any text from becoming code. */
 static void write_labels(Writer *w, const char *stem, const StringList *labels)
@@ -75,6 +75,8 @@ const char *emit_header(const Emitter *e)
                 header_guard(e), header_guard(e));
     write_interface(e, w);
     write_blank(w);
+    if (e->gpu)
+        write_cuda_interface(e, e->gpu, w);
     write_ports(e, w, &e->program->inputs);
     write_ports(e, w, &e->program->outputs);
     text_add(&w->text, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");

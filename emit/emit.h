@@ -14,6 +14,7 @@ typedef struct Emitter {
     const char *name, *prefix; /* "model" and "MODEL" */
     const char *flags;         /* the options that shaped the output, as a user would type them */
     const char *model_sha256;
+    const struct GpuProgram *gpu; /* NULL without --cuda */
 } Emitter;
 
 /* How every generated C file opens; the version follows. */

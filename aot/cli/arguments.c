@@ -134,6 +134,7 @@ SWITCH(set_quantized_io, options.quantized_io)
 SWITCH(set_keep_channels, options.keep_channels)
 SWITCH(set_check, only_checks)
 SWITCH(set_markdown, wants_markdown)
+SWITCH(set_cuda, options.cuda)
 SWITCH(set_json, wants_json)
 SWITCH(set_help, wants_help)
 SWITCH(set_version, wants_version)
@@ -153,6 +154,7 @@ static const Flag FLAGS[] = {
     {"--quantized-io", NULL, MODEL_COMMANDS, true, set_quantized_io, "give a quantized model integer ports"},
     {"--keep-channels", NULL, MODEL_COMMANDS, true, set_keep_channels, "no optimisation that looks at trained values"},
     {"--ram-limit", "BYTES", MODEL_COMMANDS, true, set_ram_limit, "the fastest plan whose workspace fits"},
+    {"--cuda", NULL, COMMAND_COMPILE, true, set_cuda, "also write PATH.cu, the model for an NVIDIA GPU"},
     {"--manifest", "FILE.json", COMMAND_COMPILE, false, set_manifest, "also write the ports, sizes and kernels as JSON"},
     {"--depfile", "FILE", COMMAND_COMPILE, false, set_depfile, "also write Make rules that name every file read"},
     {"--check", NULL, COMMAND_COMPILE, false, set_check, "write nothing; exit 1 if the files on disk are out of date"},

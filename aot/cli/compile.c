@@ -7,6 +7,7 @@
 #include "aot/ir/ops/control.h"
 #include "aot/ir/ops/source.h"
 #include "aot/passes/passes.h"
+#include "emit/cuda.h"
 
 static const char *output_stem(Context *ctx, const char *output)
 {
@@ -30,6 +31,20 @@ static void list_constants(const Graph *g, Values *constants)
     }
 }
 
+/* The passes change a module, so the GPU gets one of its own. Its notes have been given. */
+static const GpuProgram *compile_again_for_gpu(const Arguments *arguments, const char *path,
+                                               const Options *options)
+{
+    Context *ctx = arguments->ctx;
+    FILE *notes = ctx->notes;
+    ctx->notes = NULL;
+    Module *module = import_onnx(ctx, path, &arguments->import).module;
+    ctx->where = printable(ctx, path);
+    const GpuProgram *gpu = compile_for_gpu(module, options);
+    ctx->notes = notes;
+    return gpu;
+}
+
 Compilation *compile_model(const Arguments *arguments, const char *path)
 {
     Context *ctx = arguments->ctx;
@@ -49,6 +64,8 @@ Compilation *compile_model(const Arguments *arguments, const char *path)
         .flags = arguments->shaping_flags.length ? arguments->shaping_flags.bytes : "none",
         .model_sha256 = result->model.sha256,
     };
+    if (options->cuda)
+        result->emitter.gpu = compile_again_for_gpu(arguments, path, options);
     ctx->where = NULL;
     return result;
 }
@@ -71,6 +88,8 @@ static OutputFiles generate(const Arguments *arguments, const Emitter *e)
     add_file(ctx, &files, format(ctx, "%s.h", stem), emit_header(e));
     if (e->options->weights == WEIGHTS_SEPARATE)
         add_file(ctx, &files, format(ctx, "%s_weights.c", stem), emit_weights_source(e));
+    if (e->gpu)
+        add_file(ctx, &files, format(ctx, "%s.cu", stem), emit_cuda(e, e->gpu));
     if (arguments->manifest)
         add_file(ctx, &files, arguments->manifest, emit_manifest(e));
     return files;

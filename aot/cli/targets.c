@@ -2,6 +2,16 @@
 #include "aot/cli/cli.h"
 #include "aot/cli/report.h"
 
+static void add_board(cJSON *target, const Board *board)
+{
+    cJSON *object = cJSON_AddObjectToObject(target, "board");
+    cJSON_AddStringToObject(object, "folder", board->folder);
+    cJSON_AddStringToObject(object, "compiler", board->compiler);
+    cJSON_AddStringToObject(object, "flags", board->flags);
+    cJSON_AddStringToObject(object, "board_flags", board->board_flags);
+    cJSON_AddStringToObject(object, "emulator", board->emulator);
+}
+
 int run_targets(const Arguments *arguments)
 {
     if (!arguments->wants_json) {
@@ -14,6 +24,8 @@ int run_targets(const Arguments *arguments)
         cJSON *target = cJSON_CreateObject();
         cJSON_AddStringToObject(target, "name", target_at(i)->name);
         cJSON_AddStringToObject(target, "summary", target_at(i)->summary);
+        if (target_at(i)->board.folder)
+            add_board(target, &target_at(i)->board);
         cJSON_AddItemToArray(targets, target);
     }
     json_print(arguments->ctx, report);

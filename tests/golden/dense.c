@@ -205,8 +205,14 @@ KERNEL void layer_softmax_3(const float *restrict x, float *restrict y)
         y[i] *= scale;
 }
 
+#ifdef __GNUC__
+#define ALIGNED __attribute__((aligned(64)))
+#else
+#define ALIGNED
+#endif
+
 struct dense_weights {
-    float fc_weight[16];
+    ALIGNED float fc_weight[16];
     float fc_bias[3];
 };
 

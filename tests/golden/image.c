@@ -218,14 +218,20 @@ KERNEL void layer_pool(const float *restrict x, float *restrict y)
     }
 }
 
+#ifdef __GNUC__
+#define ALIGNED __attribute__((aligned(64)))
+#else
+#define ALIGNED
+#endif
+
 struct image_weights {
-    float stem_weight[32];
+    ALIGNED float stem_weight[32];
     float stem_bias[2];
-    float mix_weight[24];
+    ALIGNED float mix_weight[24];
 };
 
 /* The name holds a digest of that layout, so that no other weights link. */
-extern const struct image_weights image_weights_c20e24912adb;
+extern const struct image_weights image_weights_fe2412ab1e1a;
 
 /* Define these two to profile. Each gets the layer's name as a string. */
 #ifndef IMAGE_KERNEL_BEGIN
@@ -240,7 +246,7 @@ extern const struct image_weights image_weights_c20e24912adb;
 
 int image_run(image_workspace *workspace)
 {
-    const struct image_weights *weights = &image_weights_c20e24912adb;
+    const struct image_weights *weights = &image_weights_fe2412ab1e1a;
     unsigned char *memory = workspace->bytes;
     float *image = (float *)&memory[0];
     float *stem_padding_out = (float *)&memory[1536];

@@ -42,7 +42,7 @@ int image_run(image_workspace *workspace);
 
 static inline float *image_input_image(image_workspace *workspace)
 {
-    return (float *)(void *)(workspace->bytes + 0);
+    return (float *)(void *)&workspace->bytes[0];
 }
 
 #define IMAGE_OUTPUT_MAP_COUNT 18
@@ -55,7 +55,7 @@ static inline float *image_input_image(image_workspace *workspace)
 
 static inline float *image_output_map(image_workspace *workspace)
 {
-    return (float *)(void *)(workspace->bytes + 0);
+    return (float *)(void *)&workspace->bytes[0];
 }
 
 #ifdef __cplusplus

@@ -4,20 +4,26 @@
 #include <math.h>
 #include <stdint.h>
 
+#ifdef __GNUC__
+#define ALIGNED __attribute__((aligned(64)))
+#else
+#define ALIGNED
+#endif
+
 struct image_weights {
-    float stem_weight[32];
+    ALIGNED float stem_weight[32];
     float stem_bias[2];
-    float mix_weight[24];
+    ALIGNED float mix_weight[24];
 };
 
 /* The name holds a digest of that layout, so that no other weights link. */
-extern const struct image_weights image_weights_c20e24912adb;
+extern const struct image_weights image_weights_fe2412ab1e1a;
 
 /* Define this to place the weights, in a linker section of their own, say. */
 #ifndef IMAGE_WEIGHTS_ATTRIBUTE
 #define IMAGE_WEIGHTS_ATTRIBUTE
 #endif
-const struct image_weights image_weights_c20e24912adb IMAGE_WEIGHTS_ATTRIBUTE = {
+const struct image_weights image_weights_fe2412ab1e1a IMAGE_WEIGHTS_ATTRIBUTE = {
     /* float32[1,1,4,8], from stem.weight */
     .stem_weight = {
         1.0f, -1.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 2.0f, -2.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f,

@@ -7,5 +7,11 @@ foreach(source IN LISTS TESTS)
     get_filename_component(name "${source}" NAME_WE)
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE aotc_compiler PkgConfig::CHECK)
-    add_test(NAME ${name} COMMAND ${name})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
+
+add_custom_target(refresh-operators
+    COMMAND "${CMAKE_COMMAND}" -E env REFRESH=1 $<TARGET_FILE:test_operator_table>
+    DEPENDS test_operator_table
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    COMMENT "Writing docs/operators.md")

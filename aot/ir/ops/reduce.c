@@ -1,6 +1,7 @@
 #include "aot/ir/ops/reduce.h"
 
 #include "aot/ir/lower.h"
+#include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/elementwise.h"
 
 static Axes reduced_axes(const Node *node)
@@ -87,6 +88,10 @@ Value *op_reduce(Graph *g, ScalarOp combiner, Value *x, Axes axes)
 
 Value *op_mean(Graph *g, Value *x, Axes axes)
 {
+    if (bounded_axes(x) & axes) {
+        Value *sum = op_reduce(g, OP_ADD, x, axes);
+        return op_div(g, sum, op_cast(g, count_along(g, x, axes), x->dtype));
+    }
     int64_t count = dims_product(dims_remove(x->shape, ~axes));
     return count == 1 ? x : op_with_number(g, OP_DIV, op_reduce(g, OP_ADD, x, axes), (double)count);
 }
