@@ -4,6 +4,7 @@
 #include "aot/base/numbers.h"
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/quantize.h"
 #include "aot/ir/ops/source.h"
 #include "aot/passes/passes.h"
 
@@ -20,18 +21,20 @@ typedef struct Verdict {
     int64_t bytes;    /* what it adds to the weights, folded or not */
     const char *name; /* of the largest constant behind it */
     int64_t named_bytes;
+    bool is_dequantized; /* the integer pass wants the steps behind it */
 } Verdict;
 
-static Verdict judge(const Value *value, const Verdict *verdicts)
+static Verdict judge(const Value *value, const Verdict *verdicts, bool is_last)
 {
     const Node *node = value->node;
     int64_t bytes = value_bytes(value);
     if (node->op == &CONSTANT_OP)
         return (Verdict){true, false, bytes, value->name, bytes};
-    Verdict verdict = {0};
+    Verdict verdict = {.is_dequantized = node->op == &DEQUANTIZE_OP};
     EACH (const Value, input, node->inputs) {
         const Verdict *source = &verdicts[input->id];
         verdict.bytes = min64(verdict.bytes + source->bytes, INT64_MAX / 2);
+        verdict.is_dequantized |= source->is_dequantized && node->op->fusion == FUSION_VIEW;
         verdict.is_widened |= source->is_widened;
         verdict.is_widened |= input->is_trained && value_count(input) == value_count(value) &&
                               value_bytes(input) < bytes;
@@ -42,7 +45,8 @@ static Verdict judge(const Value *value, const Verdict *verdicts)
     }
     bool is_expression = node->op->element || verdict.is_widened;
     verdict.folds = bytes <= verdict.bytes + (is_expression ? SMALL_BYTES : TABLE_BYTES) &&
-                    node_work(node) <= MOST_WORK + verdict.bytes && !as_fill(value);
+                    node_work(node) <= MOST_WORK + verdict.bytes && !as_fill(value) &&
+                    (is_last || !verdict.is_dequantized);
     if (verdict.folds) {
         verdict.bytes = bytes;
         verdict.is_widened = false;
@@ -103,7 +107,7 @@ static void fold(Graph *g, bool with_views)
         bool all_fold = true;
         EACH (const Value, output, node->outputs) {
             if (output->is_known)
-                verdicts[output->id] = judge(output, verdicts);
+                verdicts[output->id] = judge(output, verdicts, with_views);
             all_fold = all_fold && verdicts[output->id].folds;
         }
         g->module->origin = node->origin;

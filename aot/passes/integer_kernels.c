@@ -1,7 +1,92 @@
+/* Replaces the float ops between a dequantize and a quantize with integer ones. Every quantized
+ * format is imported as that pattern, and the layout pass has put channels last. */
+#include "aot/ir/ops/matmul.h"
+#include "aot/passes/integer/integer.h"
 #include "aot/passes/passes.h"
+
+typedef struct Conversion {
+    Lifter lifter;
+    bool is_general;
+    int budget; /* of nodes, for one quantize */
+} Conversion;
+
+static Value *steps_of(Conversion *v, Value *value, Grid grid);
+
+/* Quantizes the inputs in place of the result. */
+static Value *chosen_steps(Conversion *v, const Node *node, Grid grid)
+{
+    Graph *g = v->lifter.g;
+    Values inputs = {0};
+    for (int i = 0; i < node->inputs.count; i++) {
+        Value *x =
+            is_chosen_from(node, i) ? steps_of(v, input_of(node, i), grid) : input_of(node, i);
+        if (!x)
+            return NULL;
+        PUSH(g->ctx, inputs, x);
+    }
+    g->module->origin = node->origin;
+    return graph_apply(g, node->op, node->attrs, inputs.items, inputs.count);
+}
+
+/* The value on the grid, computed without floats, or NULL. */
+static Value *steps_of(Conversion *v, Value *value, Grid grid)
+{
+    Graph *g = v->lifter.g;
+    if (value->is_known)
+        return op_quantize(g, value, grid.scale, grid.zero);
+    if (v->budget-- <= 0)
+        return NULL;
+    const Origin *origin = g->module->origin;
+    Affine form = lift(&v->lifter, value);
+    Value *steps =
+        !form.zero && keeps_grid(value->node) ? chosen_steps(v, value->node, grid) : NULL;
+    g->module->origin = origin;
+    if (!steps && form.steps)
+        steps = affine_requantized(g, form, grid, v->is_general);
+    return steps ? steps : by_table(g, value, grid);
+}
+
+static Value *quantize_in_integers(Graph *g, Node *node, void *data)
+{
+    Conversion *v = data;
+    Value *y = output_of(node);
+    if (node->op != &QUANTIZE_OP || y->is_known || (y->dtype != DT_I8 && y->dtype != DT_I16) ||
+        !is_plain_grid(g, grid_of(node)))
+        return NULL;
+    v->budget = 10 * LONGEST_FLOAT_CHAIN;
+    return steps_of(v, input_of(node, QUANTIZE_X), grid_of(node));
+}
+
+/* A layer whose result stays in floating point can still multiply in integers. */
+static Value *multiply_in_integers(Graph *g, Node *node, void *lifter)
+{
+    Value *y = output_of(node);
+    if ((node->op != &CONV_OP && node->op != &MATMUL_OP) || y->dtype != DT_F32 || y->is_known)
+        return NULL;
+    Affine form = lift(lifter, y);
+    g->module->origin = node->origin;
+    return form.steps ? affine_dequantized(g, form) : NULL;
+}
+
+static bool has_quantized_data(const Graph *g)
+{
+    EACH (const Node, node, g->nodes)
+        if (node->op == &DEQUANTIZE_OP && !input_of(node, QUANTIZE_X)->is_known)
+            return true;
+    return false;
+}
 
 void integer_kernels(Graph *g, const Options *options)
 {
-    (void)g;
-    (void)options;
+    if (!g->parent)
+        describe_ports(g, options->quantized_io);
+    if (has_quantized_data(g)) {
+        make_steps_signed(g);
+        Conversion conversion = {new_lifter(g), options->keep_channels, 0};
+        graph_rewrite(g, quantize_in_integers, &conversion);
+        Lifter lifter = new_lifter(g);
+        graph_rewrite(g, multiply_in_integers, &lifter);
+        fold_constants(g, options);
+        report_floats(g);
+    }
 }

@@ -1,7 +1,10 @@
 /* Local rewrites that keep every result, bit for bit. */
+#include "aot/passes/simplify.h"
+
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/quantize.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
 #include "aot/ir/ops/window.h"
@@ -84,10 +87,24 @@ static Value *simplify_map(Graph *g, const Node *node)
     return simpler || map_operation(node) != OP_ADD ? simpler : as_bias_add(g, node);
 }
 
+static Value *transpose_first(Graph *g, const Node *pointwise, Dims axes)
+{
+    Values inputs = {0};
+    EACH (Value, input, pointwise->inputs) {
+        Dims shape = dims_to_rank(input->shape, axes.rank);
+        Value *moved =
+            input->shape.rank ? op_transpose(g, op_reshape(g, input, shape), axes) : input;
+        PUSH(g->ctx, inputs, moved);
+    }
+    return graph_apply(g, pointwise->op, pointwise->attrs, inputs.items, inputs.count);
+}
+
 /* A view of weights that are widened at run time is taken of the narrow ones, and so can fold. */
 static Value *widen_last(Graph *g, const Node *node)
 {
     Value *wide = input_of(node, 0);
+    if (wide->is_known && made_by(wide, &DEQUANTIZE_OP) && node->op == &TRANSPOSE_OP)
+        return transpose_first(g, wide->node, transpose_axes(node));
     if (!wide->is_known || !made_by(wide, &CAST_OP))
         return NULL;
     Value *narrow = graph_apply(g, node->op, node->attrs, wide->node->inputs.items, 1);
@@ -104,6 +121,20 @@ static Value *simplify_view(Graph *g, const Node *node)
     return widen_last(g, node);
 }
 
+bool absorb_pad(Window *window, const Node *pad, Dims axes)
+{
+    const PadAttrs *amounts = pad->attrs;
+    Dims before = dims_permute(amounts->before, axes), after = dims_permute(amounts->after, axes);
+    int last = axes.rank - 1;
+    if (before.at[0] || after.at[0] || before.at[last] || after.at[last])
+        return false;
+    for (int i = 1; i < last; i++) {
+        window->before.at[i - 1] += before.at[i];
+        window->after.at[i - 1] += after.at[i];
+    }
+    return true;
+}
+
 /* Zeros that a Pad puts around the image are the convolution's own padding. */
 static Value *absorb_padding(Graph *g, const Node *node)
 {
@@ -113,18 +144,10 @@ static Value *absorb_padding(Graph *g, const Node *node)
         axes = transpose_axes(x->node);
         x = input_of(x->node, 0);
     }
-    if (!made_by(x, &PAD_OP) || !is_number(g, input_of(x->node, 1), 0))
-        return NULL;
-    const PadAttrs *pad = x->node->attrs;
-    Dims before = dims_permute(pad->before, axes), after = dims_permute(pad->after, axes);
-    int last = axes.rank - 1;
-    if (before.at[0] || after.at[0] || before.at[last] || after.at[last])
-        return NULL;
     ConvAttrs conv = *(const ConvAttrs *)node->attrs;
-    for (int i = 1; i < last; i++) {
-        conv.window.before.at[i - 1] += before.at[i];
-        conv.window.after.at[i - 1] += after.at[i];
-    }
+    if (!made_by(x, &PAD_OP) || !is_number(g, input_of(x->node, 1), 0) ||
+        !absorb_pad(&conv.window, x->node, axes))
+        return NULL;
     return op_conv(g, op_transpose(g, input_of(x->node, 0), axes), input_of(node, 1), conv);
 }
 

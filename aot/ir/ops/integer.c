@@ -111,13 +111,43 @@ Value *op_integer_conv(Graph *g, Value *x, Value *weights, Value *padding, Integ
     return graph_apply(g, &INTEGER_CONV_OP, &attrs, (Value *[]){x, weights, padding}, 3);
 }
 
-static void infer_requantize(Graph *g, Node *node)
+void add_broadcast_output(Graph *g, Node *node, DType dtype)
 {
-    expect_same_dtype(g, input_of(node, REQUANTIZE_SUM), input_of(node, REQUANTIZE_BIAS));
     Dims shape = SCALAR_SHAPE;
     EACH (const Value, input, node->inputs)
         shape = dims_broadcast(g->ctx, input->shape, shape);
-    node_add_output(node, ((const RequantizeAttrs *)node->attrs)->to, shape);
+    node_add_output(node, dtype, shape);
+}
+
+static void infer_integer_add(Graph *g, Node *node)
+{
+    expect_same_dtype(g, input_of(node, 1), input_of(node, 3));
+    add_broadcast_output(g, node, input_of(node, 1)->dtype);
+}
+
+static Expr *integer_add_element(Code *c, const Node *node, const Position *at)
+{
+    Expr *terms[2];
+    for (int i = 0; i < 2; i++) {
+        Expr *x = ex_cast(c, read_broadcast(c, node, 2 * i, at), output_of(node)->dtype);
+        terms[i] = ex_unchecked(c, OP_MUL, (Expr *[]){x, read_broadcast(c, node, 2 * i + 1, at)});
+    }
+    return code_let(c, "sum", ex_unchecked(c, OP_ADD, terms));
+}
+
+const Op INTEGER_ADD_OP = {"integer_add", FUSION_ELEMENTWISE,
+                           INPUT_NAMES("offset", "scale", "offset", "scale"),
+                           .infer = infer_integer_add, .element = integer_add_element};
+
+Value *op_integer_add(Graph *g, Value *a, Value *a_weight, Value *b, Value *b_weight)
+{
+    return graph_apply(g, &INTEGER_ADD_OP, NULL, (Value *[]){a, a_weight, b, b_weight}, 4);
+}
+
+static void infer_requantize(Graph *g, Node *node)
+{
+    expect_same_dtype(g, input_of(node, REQUANTIZE_SUM), input_of(node, REQUANTIZE_BIAS));
+    add_broadcast_output(g, node, ((const RequantizeAttrs *)node->attrs)->to);
 }
 
 static Expr *requantize_element(Code *c, const Node *node, const Position *at)

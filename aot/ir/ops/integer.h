@@ -20,8 +20,8 @@ typedef struct RequantizeAttrs {
     bool is_short;
 } RequantizeAttrs;
 
-/* Inputs broadcast by NumPy's rule. Bias, multiplier and shift are each a scalar, or after a
- * convolution a vector with an item for each channel; the last three are scalars. */
+/* Inputs broadcast by NumPy's rule. Right after a convolution, bias, multiplier and shift are each
+ * a scalar or a vector with an item for each channel. The last three are always scalars. */
 enum {
     REQUANTIZE_SUM,        /* int32 or int64 */
     REQUANTIZE_BIAS,       /* of the same type; it has the input's zero point folded in */
@@ -33,12 +33,19 @@ enum {
     REQUANTIZE_INPUT_COUNT
 };
 
-extern const Op INTEGER_CONV_OP, REQUANTIZE_OP;
+extern const Op INTEGER_CONV_OP, INTEGER_ADD_OP, REQUANTIZE_OP;
 
 /* As op_conv(), on int8 or int16 data and weights: the sum of x * weight, where a tap outside the
  * input reads the scalar `padding`, which is x's zero point. That may be known only at run time.
  * A matmul is the convolution of [1, M, K] by [1, K, N]. */
 Value *op_integer_conv(Graph *g, Value *x, Value *weights, Value *padding, IntegerConvAttrs attrs);
+
+/* a * a_weight + b * b_weight, in the weights' dtype, which must have room for it. */
+Value *op_integer_add(Graph *g, Value *a, Value *a_weight, Value *b, Value *b_weight);
+
+enum { PROBABILITY_BITS = 28 };
+/* The softmax of int8 or int16 data of this positive scale, as int32 in units of 2^-28. */
+Value *op_integer_softmax(Graph *g, Value *x, double scale, int axis);
 
 /* clip(round((sum + bias) * factor) + zero_point, low, high), by runtime_crt/requantize.h. */
 Value *op_requantize(Graph *g, Value *const inputs[REQUANTIZE_INPUT_COUNT], RequantizeAttrs attrs);
@@ -56,5 +63,8 @@ Factor factor_from_real(double real, int sum_bits);
 bool factor_is_short(Factor factor, DType to);
 /* What a requantize node with known parameters makes of a sum, in a channel of its last axis. */
 int32_t requantized_number(Graph *g, const Node *node, int64_t channel, int64_t sum);
+
+/* For type rules: an output of the shape that all the inputs broadcast to. */
+void add_broadcast_output(Graph *g, Node *node, DType dtype);
 
 #endif

@@ -1,0 +1,314 @@
+#include "aot/passes/integer/affine.h"
+
+#include <math.h>
+
+#include "aot/base/numbers.h"
+#include "aot/ir/evaluate.h"
+#include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/integer.h"
+#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/view.h"
+#include "aot/passes/passes.h"
+
+enum {
+    /* Steps are made finer up to these sizes, which leave room for a sum and a bias. */
+    FINE_BITS_32 = 28,
+    FINE_BITS_64 = 38,
+    LEAST_FRACTION_BITS = 12,
+    MOST_BITS = 44, /* beyond it, a multiplier would have too few */
+};
+
+/* How far a result may move, in its own steps, where that saves wider arithmetic. */
+static const double NEGLIGIBLE = 1.0 / 64;
+static const char TOO_WIDE[] = "its integers would not fit in 64 bits";
+
+static Value *real(Graph *g, Value *known)
+{
+    return op_cast(g, known, DT_F64);
+}
+
+/* Leading axes of extent 1 are dropped, so that a parameter for each channel is a vector. */
+static Value *stored(Graph *g, Value *known)
+{
+    Dims shape = known->shape;
+    while (shape.rank && shape.at[0] == 1)
+        shape = dims_remove(shape, AXIS(0));
+    Value *constant = op_constant(g, known->dtype, shape, value_data(g, known));
+    constant->is_trained = true;
+    return constant;
+}
+
+static Value *stored_integers(Graph *g, Value *reals, DType dtype)
+{
+    return stored(g, op_cast(g, op_unary(g, OP_ROUND, reals), dtype));
+}
+
+/* NaN if any item is. */
+static double largest(Graph *g, Value *known)
+{
+    double most = 0;
+    for (int64_t i = 0; i < value_count(known) && !isnan(most); i++) {
+        double size = fabs(value_number_at(g, known, i));
+        most = size <= most ? most : size;
+    }
+    return most;
+}
+
+bool is_all_positive(Graph *g, Value *known)
+{
+    for (int64_t i = 0; i < value_count(known); i++)
+        if (!(value_number_at(g, known, i) > 0))
+            return false;
+    return isfinite(largest(g, known));
+}
+
+Affine no_affine(const char *obstacle)
+{
+    return (Affine){.obstacle = obstacle};
+}
+
+static Affine unclipped(Value *steps, int bits, Value *scale, Value *offset)
+{
+    if (bits > MOST_BITS)
+        return no_affine(TOO_WIDE);
+    return (Affine){steps, bits, scale, offset, NULL, -INFINITY, INFINITY, NULL};
+}
+
+Affine affine_of_steps(Graph *g, Value *steps, Grid grid)
+{
+    Value *scale = real(g, grid.scale);
+    Value *offset = op_mul(g, op_unary(g, OP_NEG, real(g, grid.zero)), scale);
+    Affine x = unclipped(steps, magnitude_bits(steps->dtype), scale, offset);
+    x.zero = stored(g, grid.zero);
+    return x;
+}
+
+Affine affine_of_products(Graph *g, Products products, Value *scale)
+{
+    return unclipped(products.sums, products.bits, scale, op_mul(g, real(g, products.bias), scale));
+}
+
+static int fine_bits(int bits)
+{
+    return bits + LEAST_FRACTION_BITS <= FINE_BITS_32 ? FINE_BITS_32
+                                                      : (int)max64(bits, FINE_BITS_64);
+}
+
+/* The same numbers in smaller steps, so that an offset can be rounded to them. */
+static Affine refined(Graph *g, Affine x)
+{
+    int bits = fine_bits(x.bits);
+    double factor = ldexp(1, bits - x.bits);
+    x.steps = op_with_number(g, OP_MUL, op_cast(g, x.steps, dtype_for_bits(bits)), factor);
+    x.scale = op_with_number(g, OP_DIV, x.scale, factor);
+    x.bits = bits;
+    x.zero = NULL;
+    return x;
+}
+
+Affine affine_clipped(Affine x, double low, double high)
+{
+    x.low = fmin(fmax(x.low, low), high);
+    x.high = fmin(fmax(x.high, low), high);
+    return x;
+}
+
+static bool is_on_grid(const Affine *x, double bound)
+{
+    return isinf(bound) || (bound == 0 && x->zero);
+}
+
+static Affine with_bound(Graph *g, Affine x, ScalarOp op, double bound)
+{
+    if (isinf(bound))
+        return x;
+    Value *step = op_div(g, op_sub(g, op_number(g, DT_F64, bound), x.offset), x.scale);
+    step = op_with_number(g, OP_MAX, step, -ldexp(1, x.bits + 1));
+    step = op_with_number(g, OP_MIN, step, ldexp(1, x.bits + 1));
+    x.steps = op_binary(g, op, x.steps, stored_integers(g, step, x.steps->dtype));
+    return x;
+}
+
+Affine affine_settled(Graph *g, Affine x)
+{
+    if (!x.steps || (x.low == -INFINITY && x.high == INFINITY))
+        return x;
+    if (!is_all_positive(g, x.scale) || x.low == INFINITY || x.high == -INFINITY)
+        return no_affine("it clips a tensor whose scale is not positive");
+    if (!is_on_grid(&x, x.low) || !is_on_grid(&x, x.high))
+        x = refined(g, x);
+    x = with_bound(g, with_bound(g, x, OP_MAX, x.low), OP_MIN, x.high);
+    x.low = -INFINITY;
+    x.high = INFINITY;
+    return x;
+}
+
+Affine affine_with_constant(Graph *g, ScalarOp op, Affine x, Value *constant)
+{
+    x = affine_settled(g, x);
+    if (!x.steps)
+        return x;
+    constant = real(g, constant);
+    x.offset = op_binary(g, op, x.offset, constant);
+    if (op == OP_MUL || op == OP_DIV)
+        x.scale = op_binary(g, op, x.scale, constant);
+    else
+        x.zero = NULL;
+    return isfinite(largest(g, x.offset) + largest(g, x.scale))
+               ? x
+               : no_affine("it has a constant that is not finite");
+}
+
+/* Both go to the finest unit that has room for either. */
+Affine affine_sum(Graph *g, Affine a, Affine b)
+{
+    Affine terms[] = {affine_settled(g, a), {0}};
+    terms[1] = affine_settled(g, b);
+    int bits = fine_bits((int)max64(terms[0].bits, terms[1].bits));
+    Value *unit = op_number(g, DT_F64, 0), *offset = unit, *weights[2];
+    for (int i = 0; i < 2; i++) {
+        if (!terms[i].steps)
+            return terms[i];
+        Value *size = op_unary(g, OP_ABS, terms[i].scale);
+        unit = op_binary(g, OP_MAX, unit,
+                         op_with_number(g, OP_MUL, size, ldexp(1, terms[i].bits - bits)));
+    }
+    if (!is_all_positive(g, unit))
+        return no_affine("it has a scale of zero");
+    for (int i = 0; i < 2; i++) {
+        weights[i] = stored_integers(g, op_div(g, terms[i].scale, unit), dtype_for_bits(bits + 1));
+        offset = op_add(g, offset, terms[i].offset);
+    }
+    return unclipped(op_integer_add(g, terms[0].steps, weights[0], terms[1].steps, weights[1]),
+                     bits + 1, unit, offset);
+}
+
+Affine affine_product(Graph *g, Affine a, Affine b)
+{
+    Affine factors[] = {affine_settled(g, a), {0}};
+    factors[1] = affine_settled(g, b);
+    int bits = factors[0].bits + factors[1].bits + 2;
+    for (int i = 0; i < 2; i++) {
+        Affine *x = &factors[i];
+        if (!x->steps || !x->zero)
+            return x->steps ? no_affine("its input is not quantized") : *x;
+        Value *wide = op_cast(g, x->steps, dtype_for_bits(bits));
+        x->steps = op_sub(g, wide, op_cast(g, x->zero, wide->dtype));
+    }
+    Value *steps = op_mul(g, factors[0].steps, factors[1].steps);
+    Value *scale = op_mul(g, factors[0].scale, factors[1].scale);
+    return unclipped(steps, bits, scale, op_number(g, DT_F64, 0));
+}
+
+/* What takes steps to a grid: (steps + bias) * factor. */
+typedef struct Rescaling {
+    Value *bias, *factor;
+} Rescaling;
+
+static Rescaling rescaling(Graph *g, const Affine *x, Grid grid)
+{
+    Value *bias = op_div(g, x->offset, x->scale);
+    return (Rescaling){bias, op_div(g, x->scale, real(g, grid.scale))};
+}
+
+static bool is_coarse(Graph *g, Rescaling r)
+{
+    Value *error = op_sub(g, op_unary(g, OP_ROUND, r.bias), r.bias);
+    return largest(g, op_mul(g, error, r.factor)) > NEGLIGIBLE;
+}
+
+/* A filter of tiny weights has a tiny scale, and so a huge bias. Its sums hardly count, so a
+ * smaller bias and a larger factor do as well. */
+static Rescaling with_bias_within(Graph *g, Rescaling r, double room, int bits)
+{
+    if (largest(g, r.bias) <= room)
+        return r;
+    Value *excess = op_with_number(g, OP_DIV, op_unary(g, OP_ABS, r.bias), room);
+    excess = op_with_number(g, OP_MAX, excess, 1);
+    Value *factor = op_mul(g, r.factor, excess);
+    if (ldexp(largest(g, op_sub(g, factor, r.factor)), bits) > NEGLIGIBLE)
+        return r;
+    return (Rescaling){op_div(g, r.bias, excess), factor};
+}
+
+static bool set_factors(Graph *g, Value **inputs, Value *reals, int sum_bits, DType to)
+{
+    int64_t count = value_count(reals);
+    double *multipliers = NEW_ARRAY(g->ctx, double, count),
+           *shifts = NEW_ARRAY(g->ctx, double, count);
+    bool are_short = true;
+    for (int64_t i = 0; i < count; i++) {
+        Factor factor = factor_from_real(value_number_at(g, reals, i), sum_bits);
+        multipliers[i] = factor.multiplier;
+        shifts[i] = factor.shift;
+        are_short = are_short && factor_is_short(factor, to);
+    }
+    inputs[REQUANTIZE_MULTIPLIER] = stored(g, op_table(g, DT_I32, reals->shape, multipliers));
+    inputs[REQUANTIZE_SHIFT] = stored(g, op_table(g, DT_I8, reals->shape, shifts));
+    return are_short;
+}
+
+static Value *bound_on_grid(Graph *g, double bound, Grid grid, Scalar end, bool is_general)
+{
+    DType dtype = grid.zero->dtype;
+    Value *step = op_quantize(g, op_number(g, grid.scale->dtype, bound), grid.scale, grid.zero);
+    bool is_end = value_int(g, step) == end.i && (isinf(bound) || !is_general);
+    return is_end ? op_scalar(g, dtype, end) : stored(g, step);
+}
+
+static bool is_already_on(Graph *g, const Affine *x, Grid grid)
+{
+    return x->zero && x->zero->dtype == grid.zero->dtype && value_count(x->scale) == 1 &&
+           value_count(x->zero) == 1 && value_int(g, x->zero) == value_int(g, grid.zero) &&
+           value_number(g, x->scale) == value_number(g, grid.scale);
+}
+
+/* The sums of a matmul are requantized before they are given its shape. */
+static Value *before_reshape(Value *steps, Rescaling r)
+{
+    Value *source = made_by(steps, &RESHAPE_OP) ? input_of(steps->node, 0) : NULL;
+    bool can_move = source && made_by(source, &INTEGER_CONV_OP) && steps->shape.rank &&
+                    value_dim(source, -1) == value_dim(steps, -1) && is_per_channel(r.bias);
+    return can_move ? source : steps;
+}
+
+Value *affine_requantized(Graph *g, Affine x, Grid grid, bool is_general)
+{
+    DType to = grid.zero->dtype;
+    Value *inputs[REQUANTIZE_INPUT_COUNT] = {[REQUANTIZE_ZERO_POINT] = stored(g, grid.zero)};
+    Value *low = inputs[REQUANTIZE_LOW] =
+        bound_on_grid(g, x.low, grid, dtype_lowest(to), is_general);
+    Value *high = inputs[REQUANTIZE_HIGH] =
+        bound_on_grid(g, x.high, grid, dtype_highest(to), is_general);
+    if (is_already_on(g, &x, grid))
+        return low->is_trained || high->is_trained ? op_clip(g, x.steps, low, high) : x.steps;
+
+    Rescaling r = rescaling(g, &x, grid);
+    bool is_layer = made_by(before_reshape(x.steps, r), &INTEGER_CONV_OP);
+    if (is_layer ? !is_per_channel(r.bias) || is_coarse(g, r)
+                 : fine_bits(x.bits) == FINE_BITS_32 || is_coarse(g, r)) {
+        x = refined(g, x);
+        r = rescaling(g, &x, grid);
+    }
+    double room = INT32_MAX - 1 - ldexp(1, x.bits);
+    if (room > 0)
+        r = with_bias_within(g, r, room, x.bits);
+    double reach = largest(g, r.bias) + ldexp(1, x.bits);
+    if (!(reach < ldexp(1, MOST_BITS + 1)) || !(largest(g, r.factor) < ldexp(1, 16)))
+        return NULL;
+    DType wide = reach < INT32_MAX && x.steps->dtype != DT_I64 ? DT_I32 : DT_I64;
+    Value *sums = before_reshape(x.steps, r);
+    inputs[REQUANTIZE_SUM] = op_cast(g, sums, wide);
+    inputs[REQUANTIZE_BIAS] = stored_integers(g, r.bias, wide);
+    bool is_short = set_factors(g, inputs, r.factor, carry_bits((int64_t)reach + 1), to);
+    Value *y =
+        op_requantize(g, inputs, (RequantizeAttrs){to, is_short && wide == DT_I32 && !is_general});
+    return sums == x.steps ? y : op_reshape(g, y, x.steps->shape);
+}
+
+Value *affine_dequantized(Graph *g, Affine x)
+{
+    Value *bias = stored_integers(g, op_div(g, x.offset, x.scale), x.steps->dtype);
+    Value *steps = op_cast(g, op_add(g, x.steps, bias), DT_F32);
+    return op_mul(g, steps, stored(g, op_cast(g, x.scale, DT_F32)));
+}

@@ -1,0 +1,43 @@
+/* A tensor of real numbers, held as integers: clip(steps * scale + offset, low, high). Linear ops
+ * act on that form exactly or nearly so, and the one rounding comes when it is requantized. */
+#ifndef AOT_PASSES_INTEGER_AFFINE_H
+#define AOT_PASSES_INTEGER_AFFINE_H
+
+#include "aot/ir/ops/quantize.h"
+
+typedef struct Affine {
+    Value *steps;          /* NULL if the tensor has no such form */
+    int bits;              /* no step is larger in size than 2^bits */
+    Value *scale, *offset; /* known, float64, and broadcast over the steps */
+    Value *zero;           /* the step that stands for 0, while the steps are as they were stored */
+    double low, high;
+    const char *obstacle; /* why it has no such form */
+} Affine;
+
+/* The numbers that a tensor is quantized to. */
+typedef struct Grid {
+    Value *scale, *zero; /* known, as op_quantize() takes them */
+} Grid;
+
+Affine no_affine(const char *obstacle);
+Affine affine_of_steps(Graph *g, Value *steps, Grid grid);
+Affine affine_of_products(Graph *g, Products products, Value *scale);
+
+/* Each of these passes an obstacle on. A constant is known, and of any float type. */
+Affine affine_clipped(Affine x, double low, double high);
+/* With the clip applied to the steps. */
+Affine affine_settled(Graph *g, Affine x);
+/* The operation is OP_ADD, OP_SUB, OP_MUL or OP_DIV. */
+Affine affine_with_constant(Graph *g, ScalarOp op, Affine x, Value *constant);
+Affine affine_sum(Graph *g, Affine a, Affine b);
+Affine affine_product(Graph *g, Affine a, Affine b);
+
+/* The steps on another grid, or NULL if its factor is out of reach. If `is_general`, the ops do not
+ * depend on which values the parameters happen to have. */
+Value *affine_requantized(Graph *g, Affine x, Grid grid, bool is_general);
+/* As float32. */
+Value *affine_dequantized(Graph *g, Affine x);
+
+bool is_all_positive(Graph *g, Value *known);
+
+#endif

@@ -1,0 +1,43 @@
+/* The parts of the pass integer_kernels, each in a file of this folder. */
+#ifndef AOT_PASSES_INTEGER_INTEGER_H
+#define AOT_PASSES_INTEGER_INTEGER_H
+
+#include "aot/passes/integer/affine.h"
+
+/* Bounds the recursion from a quantize back to the dequantizes that feed it. */
+enum { LONGEST_FLOAT_CHAIN = 200 };
+
+typedef struct Lifter {
+    Graph *g;
+    const Affine **forms; /* by value id, for the values that the graph had at the start */
+    int form_count;
+    int depth;
+} Lifter;
+
+/* In lift.c. */
+Lifter new_lifter(Graph *g);
+/* The integer form of a float tensor. It adds the nodes that compute the steps. */
+Affine lift(Lifter *l, Value *value);
+/* Whether the node only moves or chooses elements, so that it gives the same result whether they
+ * are quantized before it or after. */
+bool keeps_grid(const Node *node);
+/* Whether an input of such a node holds those elements, and not indices or conditions. */
+bool is_chosen_from(const Node *node, int input);
+/* The scale and zero point of a quantize or a dequantize. */
+Grid grid_of(const Node *node);
+/* Whether it is one known and positive scale, and one known zero point. */
+bool is_plain_grid(Graph *g, Grid grid);
+
+/* tables.c: the steps of a pointwise function of one quantized tensor, or NULL if it is none. */
+Value *by_table(Graph *g, Value *value, Grid grid);
+
+/* ports.c: notes the scale and zero point of quantized ports, and first makes float ones so. */
+void describe_ports(Graph *g, bool drops_conversions);
+
+/* signs.c: leaves unsigned steps only where the model's ports and other integer ops need them. */
+void make_steps_signed(Graph *g);
+
+/* report.c: a note for each node that still computes in floating point. */
+void report_floats(Graph *g);
+
+#endif

@@ -1,0 +1,398 @@
+/* How each float op acts on the integer form of its inputs. */
+#include <math.h>
+
+#include "aot/base/text.h"
+#include "aot/ir/evaluate.h"
+#include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/integer.h"
+#include "aot/ir/ops/matmul.h"
+#include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
+#include "aot/ir/ops/view.h"
+#include "aot/passes/integer/integer.h"
+#include "aot/passes/passes.h"
+#include "aot/passes/simplify.h"
+
+static const char NOT_QUANTIZED[] = "its input is not quantized";
+static const char NO_FORM[] = "it has no integer form";
+
+Grid grid_of(const Node *node)
+{
+    return (Grid){input_of(node, QUANTIZE_SCALE), input_of(node, QUANTIZE_ZERO_POINT)};
+}
+
+bool is_plain_grid(Graph *g, Grid grid)
+{
+    return grid.scale->is_known && grid.zero->is_known && value_count(grid.scale) == 1 &&
+           value_count(grid.zero) == 1 && is_all_positive(g, grid.scale);
+}
+
+static bool is_extreme(ScalarOp op)
+{
+    return op == OP_MAX || op == OP_MIN;
+}
+
+bool keeps_grid(const Node *node)
+{
+    const Op *op = node->op;
+    if (op == &POOL_OP)
+        return is_extreme(((const PoolAttrs *)node->attrs)->combiner);
+    if (op == &REDUCE_OP)
+        return is_extreme(((const ReduceAttrs *)node->attrs)->combiner);
+    if (op == &MAP_OP)
+        return is_extreme(map_operation(node)) || map_operation(node) == OP_SELECT;
+    return (op->fusion == FUSION_VIEW && node->inputs.count) || op == &CONCAT_OP || op == &PAD_OP ||
+           op == &TAKE_OP || equal(op->name, "extend");
+}
+
+bool is_chosen_from(const Node *node, int input)
+{
+    return node->op == &TAKE_OP ? input == 0
+                                : input_of(node, input)->dtype == output_of(node)->dtype;
+}
+
+static Affine lift_input(Lifter *l, const Node *node, int input)
+{
+    Affine x = lift(l, input_of(node, input));
+    l->g->module->origin = node->origin;
+    return x;
+}
+
+/* An input whose steps are as they were stored. */
+static Affine stored_input(Lifter *l, const Node *node, int input)
+{
+    Affine x = affine_settled(l->g, lift_input(l, node, input));
+    return x.steps && !x.zero ? no_affine(NOT_QUANTIZED) : x;
+}
+
+/* The one axis along which a parameter varies, or -1 if there are several. */
+static int varying_axis(const Value *parameter)
+{
+    for (int i = 0; i < parameter->shape.rank; i++)
+        if (parameter->shape.at[i] == value_count(parameter))
+            return i;
+    return parameter->shape.rank ? -1 : 0;
+}
+
+static Affine lift_dequantize(Lifter *l, const Node *node)
+{
+    Value *steps = input_of(node, QUANTIZE_X);
+    Grid grid = grid_of(node);
+    if (!grid.scale->is_known || !grid.zero->is_known)
+        return no_affine("a scale or zero point is known only at run time");
+    if (!dtype_is(steps->dtype, KIND_INTEGER) || dtype_info(steps->dtype)->bits > 16 ||
+        (dtype_is_packed(steps->dtype) && !steps->is_known))
+        return no_affine(format(l->g->ctx, "it reads %s", dtype_name(steps->dtype)));
+    if (varying_axis(grid.scale) < 0)
+        return no_affine("its input is quantized in blocks");
+    if (!is_all_positive(l->g, grid.scale))
+        return no_affine("a scale is not positive and finite");
+    return affine_of_steps(l->g, op_broadcast_to(l->g, steps, output_of(node)->shape), grid);
+}
+
+/* Where a reshape puts a parameter that varies along one axis; NULL if it does not keep that. */
+static Value *reshaped_parameter(Graph *g, Value *parameter, Dims to, Dims from)
+{
+    int axis = varying_axis(parameter);
+    for (int i = 0; axis >= 0 && i < to.rank; i++)
+        if (to.at[i] == from.at[axis] &&
+            dims_product(dims_range(to, 0, i)) == dims_product(dims_range(from, 0, axis)))
+            return op_reshape(g, parameter, dims_with(dims_filled(to.rank, 1), i, to.at[i]));
+    return NULL;
+}
+
+static Value *viewed_parameter(Graph *g, const Node *view, Value *parameter)
+{
+    if (!parameter || value_count(parameter) == 1)
+        return parameter ? op_reshape(g, parameter, SCALAR_SHAPE) : NULL;
+    Dims from = input_of(view, 0)->shape;
+    parameter = op_reshape(g, parameter, dims_to_rank(parameter->shape, from.rank));
+    if (view->op == &TRANSPOSE_OP)
+        return op_transpose(g, parameter, transpose_axes(view));
+    Value *small = view->op == &RESHAPE_OP
+                       ? reshaped_parameter(g, parameter, output_of(view)->shape, from)
+                       : NULL;
+    parameter = op_broadcast_to(g, parameter, from);
+    return small ? small : graph_apply(g, view->op, view->attrs, &parameter, 1);
+}
+
+/* A view, or the greatest or least of some elements. */
+static Affine lift_choice(Lifter *l, const Node *node)
+{
+    Graph *g = l->g;
+    Affine x = lift_input(l, node, 0);
+    if (!x.steps)
+        return x;
+    if (node->op->fusion != FUSION_VIEW &&
+        (value_count(x.scale) > 1 || value_count(x.offset) > 1 || !is_all_positive(g, x.scale)))
+        return no_affine("its input has more than one scale");
+    x.steps = graph_apply(g, node->op, node->attrs, &x.steps, 1);
+    x.scale = viewed_parameter(g, node, x.scale);
+    x.offset = viewed_parameter(g, node, x.offset);
+    x.zero = viewed_parameter(g, node, x.zero);
+    return x;
+}
+
+static Value *as_weights(Graph *g, Value *steps)
+{
+    return steps->is_known ? fold_value(g, steps) : steps;
+}
+
+/* Steps that were padded with their zero point need not have been. */
+static Value *without_padding(Graph *g, const Affine *x, Window *window)
+{
+    if (!made_by(x->steps, &PAD_OP))
+        return x->steps;
+    Value *border = input_of(x->steps->node, 1);
+    bool is_zero = border->is_known && value_int(g, border) == value_int(g, x->zero);
+    return is_zero && absorb_pad(window, x->steps->node, dims_identity(x->steps->shape.rank))
+               ? input_of(x->steps->node, 0)
+               : x->steps;
+}
+
+static Affine lift_layer(Lifter *l, const Node *node)
+{
+    Graph *g = l->g;
+    Affine x = stored_input(l, node, 0), w = stored_input(l, node, 1);
+    if (!x.steps)
+        return x;
+    if (!w.steps)
+        return input_of(node, 1)->is_known && w.obstacle == NOT_QUANTIZED
+                   ? no_affine("its weights are not quantized")
+                   : w;
+    if (value_count(x.scale) > 1 || value_count(x.zero) > 1 || !is_per_channel(w.scale) ||
+        !is_per_channel(w.zero))
+        return no_affine("its scales vary along an axis that it sums");
+    Operands operands = {x.steps, x.zero, as_weights(g, w.steps), w.zero};
+    Products products;
+    if (node->op == &CONV_OP) {
+        ConvAttrs conv = *(const ConvAttrs *)node->attrs;
+        operands.x = without_padding(g, &x, &conv.window);
+        products = op_quantized_conv(g, operands, conv);
+    } else {
+        products = op_quantized_matmul(g, operands);
+    }
+    if (!products.bias->is_known) {
+        products.sums = op_add(g, products.sums, products.bias);
+        products.bias = op_number(g, products.sums->dtype, 0);
+        products.bits++;
+    }
+    return affine_of_products(g, products, op_mul(g, x.scale, w.scale));
+}
+
+/* Windows that overlap or reach the padding are a depthwise convolution by ones. */
+static Affine lift_sliding_sum(Lifter *l, const Node *node)
+{
+    Graph *g = l->g;
+    Affine x = stored_input(l, node, 0);
+    if (!x.steps || value_count(x.scale) > 1 || value_count(x.zero) > 1)
+        return x.steps ? no_affine("its input has more than one scale") : x;
+    ConvAttrs conv = {((const PoolAttrs *)node->attrs)->window, value_dim(x.steps, -1)};
+    Dims shape = dims_join(g->ctx, conv.window.size, DIMS(1, conv.groups));
+    Value *ones = fold_value(g, op_ones(g, DT_I8, shape));
+    Operands operands = {x.steps, x.zero, ones, op_number(g, DT_I8, 0)};
+    Products products = op_quantized_conv(g, operands, conv);
+    products.bias = op_slice(g, products.bias, 0, 0, 1);
+    products.bits = x.bits + carry_bits(dims_product(conv.window.size));
+    return affine_of_products(g, products, x.scale);
+}
+
+static bool is_constant_along(const Value *parameter, Axes axes, int rank)
+{
+    return dims_all(dims_remove(dims_to_rank(parameter->shape, rank), ~axes), 1);
+}
+
+static Affine lift_sum(Lifter *l, const Node *node, Axes axes, int64_t count)
+{
+    Graph *g = l->g;
+    Affine x = affine_settled(g, lift_input(l, node, 0));
+    if (!x.steps)
+        return x;
+    int rank = x.steps->shape.rank;
+    if (!is_constant_along(x.scale, axes, rank) || !is_constant_along(x.offset, axes, rank))
+        return no_affine("its scales vary along an axis that it sums");
+    Products sums = {.bits = x.bits + carry_bits(count), .bias = op_number(g, DT_I32, 0)};
+    Value *wide = op_cast(g, x.steps, dtype_for_bits(sums.bits));
+    sums.sums = graph_apply(g, node->op, node->attrs, &wide, 1);
+    Affine y = affine_of_products(g, sums, x.scale);
+    return affine_with_constant(g, OP_ADD, y, op_with_number(g, OP_MUL, x.offset, (double)count));
+}
+
+static Affine lift_pool(Lifter *l, const Node *node)
+{
+    const PoolAttrs *pool = node->attrs;
+    if (pool->combiner != OP_ADD)
+        return no_affine(NO_FORM);
+    if (node_access(node, 0) != ACCESS_ONCE || !dims_all(pool->window.before, 0) ||
+        !dims_all(pool->window.after, 0))
+        return lift_sliding_sum(l, node);
+    return lift_sum(l, node, ALL_AXES(pool->window.size.rank) << 1,
+                    dims_product(pool->window.size));
+}
+
+static Affine lift_reduce(Lifter *l, const Node *node)
+{
+    const ReduceAttrs *reduce = node->attrs;
+    int64_t count = dims_product(dims_remove(input_of(node, 0)->shape, ~reduce->axes));
+    return reduce->combiner == OP_ADD ? lift_sum(l, node, reduce->axes, count) : no_affine(NO_FORM);
+}
+
+static Affine lift_softmax(Lifter *l, const Node *node)
+{
+    Graph *g = l->g;
+    const SoftmaxAttrs *softmax = node->attrs;
+    Affine x = stored_input(l, node, 0);
+    if (!x.steps)
+        return x;
+    if (softmax->is_log || !is_plain_grid(g, (Grid){x.scale, x.zero}))
+        return no_affine(NO_FORM);
+    Products shares = {.bias = op_number(g, DT_I32, 0), .bits = PROBABILITY_BITS};
+    shares.sums = op_integer_softmax(g, x.steps, value_number(g, x.scale), softmax->axis);
+    return affine_of_products(g, shares, op_number(g, DT_F64, ldexp(1, -PROBABILITY_BITS)));
+}
+
+static Affine negated(Graph *g, Affine x)
+{
+    return affine_with_constant(g, OP_MUL, x, op_number(g, DT_F64, -1));
+}
+
+/* A quantized constant beside quantized data stays narrow. Any other joins the parameters. */
+static Affine lift_arithmetic(Lifter *l, const Node *node, ScalarOp op)
+{
+    Graph *g = l->g;
+    Affine x[] = {lift_input(l, node, 0), {0}};
+    x[1] = lift_input(l, node, 1);
+    for (int i = 0; i < (op == OP_DIV ? 1 : 2); i++) {
+        Value *other = input_of(node, 1 - i);
+        if (!other->is_known || (op != OP_DIV && x[0].zero && x[1].zero))
+            continue;
+        return op == OP_SUB && i == 1 ? affine_with_constant(g, OP_ADD, negated(g, x[i]), other)
+                                      : affine_with_constant(g, op, x[i], other);
+    }
+    if (op == OP_DIV)
+        return no_affine(NO_FORM);
+    if (op == OP_MUL)
+        return affine_product(g, x[0], x[1]);
+    return affine_sum(g, x[0], op == OP_SUB ? negated(g, x[1]) : x[1]);
+}
+
+static bool read_bound(Graph *g, const Node *node, int input, double *bound)
+{
+    Value *value = input_of(node, input);
+    *bound = value->is_known && value_count(value) == 1 ? value_number(g, value) : NAN;
+    return !isnan(*bound);
+}
+
+static Affine lift_leaky_relu(Lifter *l, const Node *node)
+{
+    if (!input_of(node, 1)->is_known)
+        return no_affine(NO_FORM);
+    Affine x = lift_input(l, node, 0);
+    Affine below =
+        affine_with_constant(l->g, OP_MUL, affine_clipped(x, -INFINITY, 0), input_of(node, 1));
+    return affine_sum(l->g, affine_clipped(x, 0, INFINITY), below);
+}
+
+static Affine lift_map(Lifter *l, const Node *node)
+{
+    double low = -INFINITY, high = INFINITY;
+    bool has_bounds = false;
+    switch (map_operation(node)) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_DIV: return lift_arithmetic(l, node, map_operation(node));
+    case OP_NEG: return negated(l->g, lift_input(l, node, 0));
+    case OP_LEAKY_RELU: return lift_leaky_relu(l, node);
+    case OP_RELU: return affine_clipped(lift_input(l, node, 0), 0, INFINITY);
+    case OP_MAX: has_bounds = read_bound(l->g, node, 1, &low); break;
+    case OP_MIN: has_bounds = read_bound(l->g, node, 1, &high); break;
+    case OP_CLIP:
+        has_bounds = read_bound(l->g, node, 1, &low) && read_bound(l->g, node, 2, &high);
+        break;
+    default: break;
+    }
+    return has_bounds ? affine_clipped(lift_input(l, node, 0), low, high) : no_affine(NO_FORM);
+}
+
+static Affine lift_bias_add(Lifter *l, const Node *node)
+{
+    Graph *g = l->g;
+    Affine x = lift_input(l, node, 0), bias = lift_input(l, node, 1);
+    int axis = bias_add_axis(node), rank = output_of(node)->shape.rank;
+    if (input_of(node, 1)->is_known && (!x.zero || !bias.zero || axis != rank - 1))
+        return affine_with_constant(g, OP_ADD, x, op_along_axis(g, input_of(node, 1), axis, rank));
+    if (bias.steps && axis != rank - 1) {
+        if (value_count(bias.scale) > 1 || value_count(bias.offset) > 1)
+            return no_affine("its input has more than one scale");
+        bias.steps = op_along_axis(g, bias.steps, axis, rank);
+    }
+    return affine_sum(g, x, bias);
+}
+
+static Affine lift_elemwise_sum(Lifter *l, const Node *node)
+{
+    Affine sum = lift_input(l, node, 0);
+    for (int i = 1; i < node->inputs.count; i++)
+        sum = affine_sum(l->g, sum, lift_input(l, node, i));
+    return sum;
+}
+
+/* Rounding to float16 on the way to a quantize only adds error. */
+static Affine lift_cast(Lifter *l, const Node *node)
+{
+    bool is_fine = dtype_is(input_of(node, 0)->dtype, KIND_FLOAT) &&
+                   dtype_info(output_of(node)->dtype)->bits >= 16;
+    return is_fine ? lift_input(l, node, 0) : no_affine(NOT_QUANTIZED);
+}
+
+static Affine lift_node(Lifter *l, const Node *node)
+{
+    static const struct {
+        const Op *op;
+        Affine (*lift)(Lifter *l, const Node *node);
+    } RULES[] = {
+        {&DEQUANTIZE_OP, lift_dequantize},
+        {&CONV_OP, lift_layer},
+        {&MATMUL_OP, lift_layer},
+        {&POOL_OP, lift_pool},
+        {&REDUCE_OP, lift_reduce},
+        {&SOFTMAX_OP, lift_softmax},
+        {&MAP_OP, lift_map},
+        {&BIAS_ADD_OP, lift_bias_add},
+        {&ELEMWISE_SUM_OP, lift_elemwise_sum},
+        {&CAST_OP, lift_cast},
+    };
+    if (keeps_grid(node) && node->inputs.count == 1)
+        return lift_choice(l, node);
+    for (int i = 0; i < COUNT_OF(RULES); i++)
+        if (node->op == RULES[i].op)
+            return RULES[i].lift(l, node);
+    return no_affine(node->inputs.count && !output_of(node)->is_known ? NO_FORM : NOT_QUANTIZED);
+}
+
+Lifter new_lifter(Graph *g)
+{
+    int count = g->module->value_count;
+    return (Lifter){g, NEW_ARRAY(g->ctx, const Affine *, count), count, 0};
+}
+
+Affine lift(Lifter *l, Value *value)
+{
+    if (value->id >= l->form_count || !dtype_is(value->dtype, KIND_FLOAT))
+        return no_affine(NOT_QUANTIZED);
+    if (l->depth >= LONGEST_FLOAT_CHAIN)
+        return no_affine("too many nodes lie between its quantized input and output");
+    if (!l->forms[value->id]) {
+        l->depth++;
+        Affine form = lift_node(l, value->node);
+        if (form.steps)
+            form.steps = op_broadcast_to(l->g, form.steps, value->shape);
+        l->forms[value->id] = allocate_copy(l->g->ctx, &form, sizeof form);
+        l->depth--;
+    }
+    return *l->forms[value->id];
+}
