@@ -46,11 +46,16 @@ typedef struct Kernel {
     int64_t macs;                 /* for one call */
 } Kernel;
 
+/* The trips of a loop in which something happens: `count` of them, `period` apart. */
+typedef struct Beat {
+    int64_t first, period, count;
+} Beat;
+
 typedef struct Step Step;
 typedef LIST(Step *) Steps;
 
 typedef enum StepKind {
-    STEP_CALL,
+    STEP_CALL, /* in a loop, only in the trips of its `beat`, if that is set */
     STEP_COPY, /* `from` to `to`; to its row number `counter`, if that is set */
     STEP_IF,
     STEP_LOOP, /* counter runs from 0 while it is under the limit and the condition holds */
@@ -64,6 +69,7 @@ struct Step {
     Buffer *counter;
     Buffer *limit; /* NULL if it is `trips` */
     int64_t trips;
+    Beat beat;
     Steps body, otherwise;
     Buffers kept; /* what a loop's kernels fill a part at a time, so it lasts from trip to trip */
 };
@@ -80,9 +86,20 @@ typedef struct Program {
     int realignment;
 } Program;
 
+static inline int64_t beat_last(Beat beat)
+{
+    return beat.first + (beat.count - 1) * beat.period;
+}
+
 static inline int64_t buffer_bytes(const Buffer *buffer)
 {
     return dtype_bytes(buffer->dtype, dims_product(buffer->shape));
+}
+
+/* What --ram-limit bounds. */
+static inline int64_t program_ram_bytes(const Program *program)
+{
+    return program->workspace_bytes;
 }
 
 static inline int64_t program_weight_bytes(const Program *program)

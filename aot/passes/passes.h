@@ -9,9 +9,12 @@
 typedef void GraphPass(Graph *g, const Options *options);
 
 GraphPass dynamic_to_static, integer_kernels, fold_constants, simplify, deduplicate, choose_layout,
-    remove_channels, fold_scales, choose_tiles, choose_integer_tiles, fold_weights, fuse;
+    remove_channels, fold_scales, fit_ram_limit, choose_tiles, choose_integer_tiles, fold_weights,
+    fuse;
 
 Program *schedule(Module *module, const Options *options);
+/* Puts the steps that pass rows along in their loops. */
+void roll_rows(Program *program);
 void plan_memory(Program *program, const Options *options);
 /* Reports a bug if two buffers that are live at once overlap. */
 void verify_memory(const Program *program);
@@ -19,8 +22,13 @@ void name_program(Program *program, const Options *options);
 
 /* All of the above. */
 Program *compile_module(Module *module, const Options *options);
+/* The passes after this one, as far as the memory plan. */
+Program *plan_after(GraphPass *pass, Module *module, const Options *options);
 /* The names that --dump-ir takes; NULL past the last. */
 const char *pass_name(int index);
+
+/* From plan_memory.c: whether buffers overlap even without a limit. */
+bool is_short_of_ram(const Target *target);
 
 /* From fold.c: a constant with the value's data, named for the weight that it came from. */
 Value *fold_value(Graph *g, Value *value);

@@ -51,14 +51,29 @@ static void dump(const Graph *g, const char *pass, const Options *options)
     fprintf(options->dump, "== %s\n%s\n", pass, text_string(&text));
 }
 
-Program *compile_module(Module *module, const Options *options)
+static Program *plan_from(int first_pass, Module *module, const Options *options)
 {
-    for (int i = 0; i < COUNT_OF(PASSES); i++) {
+    for (int i = first_pass; i < COUNT_OF(PASSES); i++) {
         run_everywhere(PASSES[i].run, module->main, options);
         dump(module->main, PASSES[i].name, options);
     }
     Program *program = schedule(module, options);
+    roll_rows(program);
     plan_memory(program, options);
+    return program;
+}
+
+Program *plan_after(GraphPass *pass, Module *module, const Options *options)
+{
+    int index = 0;
+    while (PASSES[index].run != pass)
+        index++;
+    return plan_from(index + 1, module, options);
+}
+
+Program *compile_module(Module *module, const Options *options)
+{
+    Program *program = plan_from(0, module, options);
     verify_memory(program);
     name_program(program, options);
     return program;

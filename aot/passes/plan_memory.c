@@ -20,10 +20,21 @@ static void choose_residents(Program *program, const Options *options)
         buffer->is_in_workspace = options->io == IO_WORKSPACE;
 }
 
-/* Overlap costs `restrict`, without which a C compiler makes poor vector code. */
-static bool saves_ram(const Options *options)
+static void place(Program *program, const Options *options, int64_t effort)
 {
-    return options->target->board.folder || options->ram_limit;
+    int alignment = (int)max64(options->target->alignment, WORKSPACE_ALIGNMENT);
+    int64_t bytes = place_buffers(program, alignment, effort);
+    /* Ports in the workspace are at fixed offsets, so then it is used as it lies. */
+    bool realigns = alignment > WORKSPACE_ALIGNMENT && options->io == IO_POINTERS &&
+                    bytes >= SMALLEST_REALIGNED;
+    program->realignment = realigns ? alignment : 0;
+    program->workspace_bytes =
+        round_up(max64(bytes + program->realignment, 1), WORKSPACE_ALIGNMENT);
+}
+
+bool is_short_of_ram(const Target *target)
+{
+    return target->board.folder;
 }
 
 void plan_memory(Program *program, const Options *options)
@@ -33,17 +44,17 @@ void plan_memory(Program *program, const Options *options)
     order_steps(program);
     find_lifetimes(program);
     /* A GPU runs a kernel's trips in any order. */
-    if (!options->is_for_gpu)
-        compute_in_place(program);
-    if (!options->is_for_gpu && saves_ram(options))
-        find_overlaps(program);
-
-    int alignment = (int)max64(options->target->alignment, WORKSPACE_ALIGNMENT);
-    int64_t bytes = place_buffers(program, alignment, saves_ram(options) ? EFFORT_TO_SAVE_RAM : 0);
-    /* Ports in the workspace are at fixed offsets, so then it is used as it lies. */
-    if (alignment > WORKSPACE_ALIGNMENT && options->io == IO_POINTERS &&
-        bytes >= SMALLEST_REALIGNED)
-        program->realignment = alignment;
-    program->workspace_bytes =
-        round_up(max64(bytes + program->realignment, 1), WORKSPACE_ALIGNMENT);
+    if (options->is_for_gpu) {
+        place(program, options, 0);
+        return;
+    }
+    compute_in_place(program);
+    if (!is_short_of_ram(options->target)) {
+        place(program, options, 0);
+        /* Overlap costs `restrict`, without which a C compiler makes poor vector code. */
+        if (!options->ram_limit || program_ram_bytes(program) <= options->ram_limit)
+            return;
+    }
+    find_overlaps(program);
+    place(program, options, EFFORT_TO_SAVE_RAM);
 }

@@ -1,0 +1,31 @@
+/* Ops that pass a tensor along a row at a time. A row is a place on axis 1, after a batch of 1.
+ * All the nodes that depend on one clock run in one loop, each in the ticks of its beat. */
+#ifndef AOT_IR_OPS_ROWS_H
+#define AOT_IR_OPS_ROWS_H
+
+#include "aot/ir/op.h"
+#include "aot/ir/program.h"
+
+typedef struct RowAttrs {
+    Beat beat;      /* when the node runs */
+    Beat reader;    /* when its result is read; all 0 if that is after the loop */
+    int64_t rows;   /* of the tensor that passes through */
+    int64_t height; /* of the result */
+} RowAttrs;
+
+/* All three have RowAttrs. */
+enum { ROW_DATA, ROW_CLOCK, ROW_PADDING };
+extern const Op PICK_ROW_OP, SLIDE_ROWS_OP, GATHER_ROWS_OP;
+
+/* The number of the loop's present tick. */
+Value *op_clock(Graph *g);
+/* The rows of x in turn. */
+Value *op_pick_row(Graph *g, Value *x, Value *clock, Beat beat);
+/* The last `height` rows to have come. With a scalar `padding`, rows of it come before the first
+ * and after the last. */
+Value *op_slide_rows(Graph *g, Value *row, Value *clock, Value *padding, Beat beat, Beat reader,
+                     int64_t height);
+/* The whole tensor. */
+Value *op_gather_rows(Graph *g, Value *row, Value *clock, Beat beat);
+
+#endif

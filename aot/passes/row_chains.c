@@ -1,0 +1,251 @@
+#include "aot/passes/row_chains.h"
+
+#include "aot/base/numbers.h"
+#include "aot/ir/ops/integer.h"
+#include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/rows.h"
+#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
+#include "aot/ir/ops/view.h"
+
+enum { ROW_AXIS = 1 };
+
+bool is_layer(const Node *node)
+{
+    return !output_of(node)->is_known && node->op->fusion != FUSION_SOURCE;
+}
+
+int64_t row_bytes(const Value *value)
+{
+    return value_bytes(value) / value_dim(value, ROW_AXIS);
+}
+
+static bool has_rows(const Value *value)
+{
+    return value->shape.rank >= 3 && value_dim(value, 0) == 1 && value_dim(value, ROW_AXIS) > 1 &&
+           value_count(value) && !dtype_is_packed(value->dtype);
+}
+
+/* The attributes of all three begin with it. */
+static const Window *window_of(const Node *node)
+{
+    bool has_window = node->op == &CONV_OP || node->op == &INTEGER_CONV_OP || node->op == &POOL_OP;
+    return has_window ? node->attrs : NULL;
+}
+
+/* Whether each row of the result needs only the same row of any input that has rows. */
+static bool keeps_rows_apart(const Node *node)
+{
+    const Op *op = node->op;
+    if (op == &CONCAT_OP)
+        return ((const AxisAttrs *)node->attrs)->axis > ROW_AXIS;
+    if (op == &BIAS_ADD_OP)
+        return bias_add_axis(node) > ROW_AXIS;
+    if (op == &TAKE_OP)
+        return input_of(node, 0)->shape.rank == 1;
+    if (op == &TRANSPOSE_OP)
+        return transpose_axes(node).at[ROW_AXIS] == ROW_AXIS;
+    if (op == &PAD_OP || op == &RESHAPE_OP)
+        return has_rows(input_of(node, 0)) &&
+               value_dim(input_of(node, 0), ROW_AXIS) == value_dim(output_of(node), ROW_AXIS);
+    return is_pointwise(node);
+}
+
+/* Any other input is read whole. */
+static bool is_read_by_rows(const Node *node, int input)
+{
+    if (node->op == &CONCAT_OP)
+        return true;
+    if (!is_pointwise(node))
+        return input == (node->op == &TAKE_OP);
+    Dims shape = dims_to_rank(input_of(node, input)->shape, output_of(node)->shape.rank);
+    return shape.at[ROW_AXIS] > 1;
+}
+
+static bool can_read(const Node *node, int input, const Beat *beats)
+{
+    const Value *x = input_of(node, input);
+    if (!is_read_by_rows(node, input))
+        return !beats[x->id].count;
+    if (is_pointwise(node) && x->shape.rank != output_of(node)->shape.rank)
+        return !beats[x->id].count && !dtype_is_packed(x->dtype);
+    return has_rows(x);
+}
+
+/* Rows from outside the chain are fetched one in each tick. */
+static Beat beat_of(const Value *x, const Beat *beats)
+{
+    return beats[x->id].count ? beats[x->id] : (Beat){0, 1, value_dim(x, ROW_AXIS)};
+}
+
+static bool needs_sliding(const Window *window)
+{
+    return window_span(window, 0) > 1 || window->strides.at[0] > 1 || window->after.at[0];
+}
+
+/* A row is made in the tick in which the last row of its window comes. */
+static RowPlan plan_window(const Node *node, const Beat *beats)
+{
+    const Window *window = window_of(node);
+    const Value *x = input_of(node, 0);
+    Beat in = beat_of(x, beats);
+    int64_t span = window_span(window, 0), wait = span - 1 - window->before.at[0];
+    int64_t rows = value_dim(output_of(node), ROW_AXIS), stride = window->strides.at[0];
+    /* Without its borders, a long sum along the rows alone would be added in another order. */
+    bool may_round_otherwise = node->op == &POOL_OP && window->size.rank == 1 &&
+                               dtype_is(x->dtype, KIND_FLOAT) &&
+                               ((const PoolAttrs *)node->attrs)->combiner == OP_ADD;
+    if (wait < 0 || may_round_otherwise ||
+        wait + rows * stride > (INT32_MAX - in.first) / in.period)
+        return (RowPlan){0};
+    return (RowPlan){{in.first + wait * in.period, in.period * stride, rows},
+                     needs_sliding(window) ? span * row_bytes(x) : 0};
+}
+
+/* How many rows an input holds back for a reader that starts later. */
+static int64_t rows_held(Beat in, Beat reader)
+{
+    return in.count && in.first < reader.first ? (reader.first - in.first) / in.period + 1 : 0;
+}
+
+/* A row is made when its last input comes. */
+static RowPlan plan_joint(const Node *node, const Beat *beats)
+{
+    RowPlan plan = {{0, 0, value_dim(output_of(node), ROW_AXIS)}};
+    EACH (const Value, x, node->inputs) {
+        Beat in = beats[x->id];
+        if (in.count && plan.beat.period && in.period != plan.beat.period)
+            return (RowPlan){0};
+        plan.beat.first = max64(plan.beat.first, in.first);
+        plan.beat.period = max64(plan.beat.period, in.period);
+    }
+    plan.beat.period = max64(plan.beat.period, 1);
+    EACH (const Value, x, node->inputs)
+        if (beats[x->id].count)
+            plan.kept_bytes += rows_held(beats[x->id], plan.beat) * row_bytes(x);
+    return plan;
+}
+
+RowPlan plan_rows(const Node *node, const Beat *beats)
+{
+    if (!has_rows(output_of(node)) || !(window_of(node) || keeps_rows_apart(node)))
+        return (RowPlan){0};
+    for (int i = 0; i < node->inputs.count; i++)
+        if (!can_read(node, i, beats))
+            return (RowPlan){0};
+    return window_of(node) ? plan_window(node, beats) : plan_joint(node, beats);
+}
+
+typedef struct Builder {
+    Graph *g;
+    Value *clock;
+    Beat *beats;  /* by value id, while its chain is being built */
+    Value **rows; /* likewise */
+} Builder;
+
+static Value *row_of(const Builder *b, Value *x, int rank, Beat beat)
+{
+    if (b->beats[x->id].count)
+        return b->rows[x->id];
+    return op_pick_row(b->g, op_reshape(b->g, x, dims_to_rank(x->shape, rank)), b->clock, beat);
+}
+
+static Value *padding_of(Graph *g, const Node *node)
+{
+    const Window *window = window_of(node);
+    DType dtype = input_of(node, 0)->dtype;
+    if (!window->before.at[0] && !window->after.at[0])
+        return NULL;
+    if (node->op == &INTEGER_CONV_OP)
+        return input_of(node, INTEGER_CONV_PADDING);
+    ScalarOp combiner = node->op == &POOL_OP ? ((const PoolAttrs *)node->attrs)->combiner : OP_ADD;
+    return op_scalar(g, dtype, scalar_op_identity(combiner, dtype));
+}
+
+static Value *window_rows(const Builder *b, const Node *node, Beat beat)
+{
+    Value *x = input_of(node, 0);
+    Beat in = beat_of(x, b->beats);
+    Value *row = row_of(b, x, x->shape.rank, in);
+    if (!needs_sliding(window_of(node)))
+        return row;
+    return op_slide_rows(b->g, row, b->clock, padding_of(b->g, node), in, beat,
+                         window_span(window_of(node), 0));
+}
+
+static Value *joint_row(const Builder *b, const Node *node, Value *x, Beat beat)
+{
+    int rank = is_pointwise(node) ? output_of(node)->shape.rank : x->shape.rank;
+    Value *row = row_of(b, x, rank, beat);
+    int64_t held = rows_held(b->beats[x->id], beat);
+    if (!held)
+        return row;
+    Value *rows = op_slide_rows(b->g, row, b->clock, NULL, b->beats[x->id], beat, held);
+    return op_slice(b->g, rows, ROW_AXIS, 0, 1);
+}
+
+static Value *make_row(const Builder *b, const Node *node, Beat beat)
+{
+    Graph *g = b->g;
+    Values inputs = {0};
+    for (int i = 0; i < node->inputs.count; i++) {
+        Value *x = input_of(node, i);
+        if (is_read_by_rows(node, i))
+            x = window_of(node) ? window_rows(b, node, beat) : joint_row(b, node, x, beat);
+        PUSH(g->ctx, inputs, x);
+    }
+    if (node->op == &RESHAPE_OP)
+        return op_reshape(g, inputs.items[0], dims_with(output_of(node)->shape, ROW_AXIS, 1));
+    if (!window_of(node))
+        return graph_apply(g, node->op, node->attrs, inputs.items, inputs.count);
+    Window *window = allocate_copy(g->ctx, node->attrs, node->op->attrs_size);
+    window->before.at[0] = window->after.at[0] = 0;
+    window->strides.at[0] = 1;
+    return graph_apply(g, node->op, window, inputs.items, inputs.count);
+}
+
+/* Every result is gathered; the sweep removes those that nothing outside the chain reads. */
+static void build_chain(Builder *b, Node *const *nodes, int count)
+{
+    Graph *g = b->g;
+    b->clock = op_clock(g);
+    for (int i = 0; i < count; i++) {
+        Value *y = output_of(nodes[i]);
+        if (!is_layer(nodes[i]))
+            continue;
+        g->module->origin = nodes[i]->origin;
+        Beat beat = plan_rows(nodes[i], b->beats).beat;
+        b->rows[y->id] = make_row(b, nodes[i], beat);
+        b->beats[y->id] = beat;
+        y->replacement = op_gather_rows(g, b->rows[y->id], b->clock, beat);
+        y->replacement->name = y->name;
+    }
+    for (int i = 0; i < count; i++)
+        b->beats[output_of(nodes[i])->id] = (Beat){0};
+}
+
+static void read_gathered(Values *values)
+{
+    for (int i = 0; i < values->count; i++)
+        if (values->items[i]->replacement)
+            values->items[i] = values->items[i]->replacement;
+}
+
+void build_chains(Graph *g, const Chains *chains)
+{
+    int count = g->module->value_count;
+    Builder b = {g, NULL, NEW_ARRAY(g->ctx, Beat, count), NEW_ARRAY(g->ctx, Value *, count)};
+    Nodes old = g->nodes;
+    g->nodes = (Nodes){0};
+    for (int i = 0, next = 0; i < old.count; i++) {
+        PUSH(g->ctx, g->nodes, old.items[i]);
+        if (next < chains->count && chains->items[next].last == i) {
+            int first = chains->items[next++].first;
+            build_chain(&b, &old.items[first], i - first + 1);
+        }
+    }
+    EACH (Node, node, g->nodes)
+        read_gathered(&node->inputs);
+    read_gathered(&g->outputs);
+    graph_sweep(g);
+}
