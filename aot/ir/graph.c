@@ -155,6 +155,28 @@ static void follow_replacements(Values *values)
             values->items[i] = values->items[i]->replacement;
 }
 
+static bool is_needed(const Node *node)
+{
+    EACH (const Value, output, node->outputs)
+        if (output->uses)
+            return true;
+    return node->op == &INPUT_OP;
+}
+
+/* Takes back the node's uses, and those of every node that only it needed. */
+static void release(Node *node)
+{
+    Context *ctx = node->graph->ctx;
+    Nodes pending = {0};
+    PUSH(ctx, pending, node);
+    while (pending.count) {
+        const Node *unused = pending.items[--pending.count];
+        EACH (Value, input, unused->inputs)
+            if (--input->uses == 0 && !is_needed(input->node))
+                PUSH(ctx, pending, input->node);
+    }
+}
+
 static void replace(Value *old, Value *new)
 {
     ENSURE(old->dtype == new->dtype &&dims_equal(old->shape, new->shape));
@@ -162,8 +184,7 @@ static void replace(Value *old, Value *new)
     new->uses += old->uses;
     if (!new->name)
         new->name = old->name;
-    EACH (Value, input, old->node->inputs)
-        input->uses--;
+    release(old->node);
 }
 
 void graph_rewrite(Graph *g, RewriteRule *rule, void *data)
@@ -187,14 +208,6 @@ void graph_rewrite(Graph *g, RewriteRule *rule, void *data)
     }
     follow_replacements(&g->outputs);
     graph_sweep(g);
-}
-
-static bool is_needed(const Node *node)
-{
-    EACH (const Value, output, node->outputs)
-        if (output->uses)
-            return true;
-    return node->op == &INPUT_OP;
 }
 
 void graph_sweep(Graph *g)
