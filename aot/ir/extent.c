@@ -29,6 +29,8 @@ static bool is_short(const Value *value)
 static Element unknown_element(Value *scalar)
 {
     DType dtype = scalar->dtype;
+    if (dtype_is(dtype, KIND_FLOAT))
+        return (Element){scalar, -INFINITY, INFINITY};
     return (Element){scalar, scalar_to_double(dtype, dtype_lowest(dtype)),
                      scalar_to_double(dtype, dtype_highest(dtype))};
 }
@@ -191,6 +193,7 @@ static void move_elements(Graph *g, const Node *node, Element *results)
         for (int i = 0; i < value_count(input); i++)
             PUSH(g->ctx, sources, elements_of(input)[i]);
     }
+    ENSURE(sources.items);
     Value *moved = graph_apply(g, node->op, node->attrs, tables.items, tables.count);
     for (int i = 0; i < value_count(moved); i++)
         results[i] = sources.items[value_int_at(g, moved, i)];
@@ -200,6 +203,7 @@ static void map_elements(Graph *g, const Node *node, Element *results)
 {
     const Value *y = output_of(node);
     Value *places[MAX_ARITY];
+    ENSURE(node->inputs.count > 0);
     for (int k = 0; k < node->inputs.count; k++)
         places[k] = op_broadcast_to(g, numbered(g, input_of(node, k), 0), y->shape);
     for (int i = 0; i < value_count(y); i++) {

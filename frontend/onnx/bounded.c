@@ -114,11 +114,11 @@ static Value *by_rows(Graph *g, OnnxNode *n, int first, int last)
 {
     Value *lead = input(n, first);
     for (int i = 0; i < n->inputs.count; i++) {
-        Value *x = n->inputs.items[i];
         bool has_rows = i >= first && i <= last;
+        Value *x = has_rows ? input(n, i) : optional_input(n, i);
         if (x && (bounded_axes(x) != has_rows * AXIS(0)))
             refuse_bounded(g, x);
-        if (!has_rows)
+        if (!x || !has_rows)
             continue;
         x = op_checked_shape(g, x, extent_apply(g, OP_EQ, x->extents[0], lead->extents[0]));
         n->inputs.items[i] =
@@ -158,9 +158,9 @@ static const struct {
              "Tanh", "ThresholdedRelu", "Where", "Xor")},
     {as_it_is, CHOICES("Concat", "Expand", "Identity", "Pad", "Reshape", "Shape", "Slice", "Tile",
                        "Transpose", "Unsqueeze")},
-    {as_it_is,
-     CHOICES("LogSoftmax", "MatMul", "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp",
-             "ReduceMax", "ReduceMin", "ReduceProd", "ReduceSum", "ReduceSumSquare", "Softmax")},
+    {as_it_is, CHOICES("LogSoftmax", "MatMul", "ReduceL1", "ReduceL2", "ReduceLogSum",
+                       "ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd",
+                       "ReduceSum", "ReduceSumSquare", "Softmax")},
     {as_it_is, CHOICES("Compress", "NonMaxSuppression", "NonZero", "TopK", "Unique")},
     {arg_max_bounded, CHOICES("ArgMax")},
     {arg_min_bounded, CHOICES("ArgMin")},

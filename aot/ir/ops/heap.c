@@ -62,21 +62,26 @@ Expr *heap_take(Code *c, const Heap *heap)
     return first;
 }
 
+static Expr *ranks_no_lower(Code *c, Expr *x, Expr *y)
+{
+    Expr *is_no_less = ex_binary(c, OP_GE, x, y);
+    return dtype_is(x->dtype, KIND_FLOAT)
+               ? ex_binary(c, OP_OR, is_no_less, ex_unary(c, OP_IS_NAN, x))
+               : is_no_less;
+}
+
 Expr *ranks_above(Code *c, Expr *x, Expr *y)
 {
-    if (!dtype_is(x->dtype, KIND_FLOAT))
-        return ex_binary(c, OP_GT, x, y);
-    return ex_unary(c, OP_NOT,
-                    ex_binary(c, OP_OR, ex_binary(c, OP_LE, x, y), ex_unary(c, OP_IS_NAN, y)));
+    return dtype_is(x->dtype, KIND_FLOAT) ? ex_unary(c, OP_NOT, ranks_no_lower(c, y, x))
+                                          : ex_binary(c, OP_GT, x, y);
 }
 
 Expr *wins_or_is_earlier(Code *c, Expr *x, Expr *y, Expr *a, Expr *b)
 {
     x = code_let(c, "key", x);
     y = code_let(c, "rival", y);
-    Expr *loses = ranks_above(c, y, x);
-    return ex_select(c, ex_binary(c, OP_LT, a, b), ex_unary(c, OP_NOT, loses),
-                     ranks_above(c, x, y));
+    Expr *holds_its_own = ranks_no_lower(c, x, y);
+    return ex_select(c, ex_binary(c, OP_LT, a, b), holds_its_own, ranks_above(c, x, y));
 }
 
 Expr *read_count(Code *c, const Node *node, int input, const char *name, int64_t most)
