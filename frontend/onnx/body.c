@@ -43,7 +43,10 @@ bool try_import(OnnxNode *n, void (*build)(void *), void *argument)
 {
     int depth = n->scope->importer->depth;
     const Origin *origin = n->g->module->origin;
+    StringList notes = n->scope->importer->notes;
     bool was_built = context_try(n->g->ctx, build, argument);
+    if (!was_built)
+        n->scope->importer->notes = notes;
     n->scope->importer->depth = depth;
     n->g->module->origin = origin;
     return was_built;

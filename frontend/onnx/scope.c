@@ -259,6 +259,8 @@ Values scope_import(OnnxScope *scope, const StringList *names)
     Values values = {0};
     EACH (const char, name, *names)
         PUSH(importer->ctx, values, result_named(scope, name));
+    for (int i = 0; depth == 0 && i < importer->notes.count; i++)
+        note(importer->ctx, "%s", importer->notes.items[i]);
     return values;
 }
 

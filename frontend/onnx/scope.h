@@ -14,6 +14,7 @@ typedef struct Importer {
     int node_count;            /* so far, with functions expanded */
     int depth;                 /* of functions and bodies */
     const char *first_unknown; /* the first error that --const can cure */
+    StringList notes;          /* held back, since a body may be imported again or dropped */
 } Importer;
 
 typedef struct Binding {

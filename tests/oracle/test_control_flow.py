@@ -236,7 +236,7 @@ def test_scan_output_without_a_bound_needs_a_constant():
     assert "no bound" in refusal(doubling("", '""', UNTIL_LARGE, large=10.0))
 
 
-def growing(trips, node="b = Concat<axis = 0>(a, piece)"):
+def growing(trips, node="b = Concat<axis = 0>(a, piece)", **constants):
     return parse(
         f"""(float[4] x {", int64 m" if trips is None else ""}) => (float[] y, float[] sums) {{
             y, sums = Loop(m, "", x) <body = body (int64 i, bool on, float[] a)
@@ -249,6 +249,7 @@ def growing(trips, node="b = Concat<axis = 0>(a, piece)"):
             }}>
         }}""",
         {"zero": [0]} | ({} if trips is None else {"m": trips}),
+        **constants,
     )
 
 
@@ -262,6 +263,15 @@ def test_unrolling_has_a_limit_and_needs_a_count():
     message = refusal(growing(None, "b = Neg<colour = 1>(a)"))
     assert "'colour'" in message
     assert "--const" not in message
+
+
+def test_branch_that_only_a_rolled_loop_would_break_gives_no_note():
+    branch = """is_first = Less(i, one)
+        b = If(is_first) <
+            then_branch = p () => (float[] u) { u = Concat<axis = 0>(a, a) },
+            else_branch = q () => (float[] v) { v = Add(a, eight) }>"""
+    model = growing(3, branch, one=1, eight=random(8))
+    assert check(model).stderr == ""
 
 
 def test_loop_on_constants_gives_a_shape():

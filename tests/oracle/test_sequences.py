@@ -13,7 +13,7 @@ def test_editing_splitting_and_joining():
     check(
         parse(
             """(float[2,5] x, float[2,1] z) => (float[] a, float[] b, float[] c, float[] d,
-                                                int64 n) {
+                                                float[] e, int64 n) {
                 none = SequenceEmpty()
                 s1 = SequenceInsert(none, x)
                 s2 = SequenceInsert(s1, z, zero)
@@ -28,7 +28,9 @@ def test_editing_splitting_and_joining():
                 columns = SplitToSequence<axis = -1, keepdims = 0>(x)
                 fewer = SequenceErase(columns)
                 c = ConcatFromSequence<axis = -2, new_axis = 1>(fewer)
-                listed = SplitToSequence<axis = 1>(x, sizes)
+                unbound = SplitToSequence<keepdims = 0>(x, one)
+                e = SequenceAt(unbound, one)
+                listed = SplitToSequence<axis = 1, keepdims = 0>(x, sizes)
                 middle = SequenceErase(listed, last)
                 d = ConcatFromSequence<axis = 1>(middle)
             }""",

@@ -52,8 +52,13 @@ static void replace_with_failure(Graph *g, Value *condition, Branch *branches, i
 {
     Branch *broken = &branches[side];
     const Values *like = &branches[1 - side].results;
-    note(g->ctx, "its %s does not fit these shapes, so a run that takes it returns ERROR_SHAPE: %s",
-         broken->name, broken->error);
+    const char *text = format(
+        g->ctx,
+        "%s: its %s does not fit these shapes, so a run that takes it returns ERROR_SHAPE: %s",
+        origin_text(g->ctx, g->module->origin), broken->name, broken->error);
+    StringList *notes = &broken->n->scope->importer->notes;
+    if (!strings_contain(notes, text))
+        PUSH(g->ctx, *notes, text);
     Graph *body = broken->g = graph_new_body(g);
     Value *is_avoided = op_reshape(body, condition, SCALAR_SHAPE);
     is_avoided = side == 0 ? op_unary(body, OP_NOT, is_avoided) : is_avoided;

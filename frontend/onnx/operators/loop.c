@@ -111,7 +111,10 @@ static int64_t count_trips(const Loop *loop, const Trip *trip)
         return max64(value_int(g, loop->limit), 0);
     Loop dry_run = *loop;
     dry_run.g = graph_new_body(g);
-    return attempt(unroll, &dry_run) ? dry_run.trips : -1;
+    StringList notes = loop->n->scope->importer->notes;
+    bool was_unrolled = attempt(unroll, &dry_run);
+    loop->n->scope->importer->notes = notes;
+    return was_unrolled ? dry_run.trips : -1;
 }
 
 static Trip import_as_body(const Loop *loop, Graph *body)
@@ -171,13 +174,15 @@ static void keep_rolled(void *data)
     /* Its results are then constants too, and may serve as shapes. */
     if (reads_only_constants(node) && attempt(unroll, loop))
         return;
-    Values outputs = {0};
-    for (int i = 2; i < node->outputs.count; i++)
-        PUSH(g->ctx, outputs, fill_if_empty(g, node->outputs.items[i]));
-    loop->results = with_tensors(g, &loop->initial, outputs.items);
-    for (int i = initial.count; i < outputs.count; i++)
+    Values last = {0};
+    for (int i = 0; i < initial.count; i++)
+        PUSH(g->ctx, last, fill_if_empty(g, node->outputs.items[2 + i]));
+    loop->results = with_tensors(g, &loop->initial, last.items);
+    for (int i = 2 + initial.count; i < node->outputs.count; i++) {
+        Value *stacked = fill_if_empty(g, node->outputs.items[i]);
         PUSH(g->ctx, loop->results,
-             trips < 0 ? op_bounded(g, outputs.items[i], 0, output_of(node)) : outputs.items[i]);
+             trips < 0 ? op_bounded(g, stacked, 0, output_of(node)) : stacked);
+    }
 }
 
 /* The body's condition counts even where the node has none, as it does in ONNX Runtime. */
@@ -194,7 +199,7 @@ static Value *import_loop(Graph *g, OnnxNode *n)
         g->ctx->where = format(g->ctx, "%s, so the loop must be unrolled", g->ctx->error);
         unroll(&loop);
     }
-    for (int i = 0, next = 0; i < n->outputs.count; i++)
+    for (int i = 0, next = 0; next < loop.results.count; i++)
         if (i < loop.initial.count || wants_output(n, i))
             set_output(n, i, loop.results.items[next++]);
     return wants_output(n, 0) ? n->outputs.items[0] : NULL;

@@ -144,6 +144,7 @@ static Values layer_step(Graph *g, Value *trip, const Values *carried, void *dat
     Values next = {0};
     EACH (Value, state, *carried)
         PUSH(g->ctx, next, state);
+    ENSURE(next.count > 0);
     layer->cell->step(g, layer, trip, next.items);
     Value *row = next.items[0];
     if (layer->lengths) {

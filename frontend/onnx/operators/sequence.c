@@ -115,12 +115,14 @@ static Value *import_split_to(Graph *g, OnnxNode *n)
 {
     Value *x = input(n, 0), *split = optional_input(n, 1);
     int axis = axis_attribute(n, "axis", 0, x->shape.rank);
-    bool keeps_axis = int_attribute(n, "keepdims", 1) || split;
     bool is_listed = split && split->shape.rank > 0;
     int64_t extent = value_dim(x, axis), begin = 0;
     int64_t chunk = split && !is_listed ? value_int(g, split) : 1;
     if (chunk < 1)
         fail(g->ctx, "its split must be 1 or more");
+    /* The spec ignores keepdims beside any split. ONNX Runtime heeds it beside a scalar 1, and
+     * PyTorch's unbind relies on that. */
+    bool keeps_axis = int_attribute(n, "keepdims", 1) || is_listed || chunk > 1;
     int64_t count = is_listed ? value_count(split) : ceil_div(extent, chunk);
     if (count > LONGEST_SEQUENCE)
         refuse(g->ctx, "it makes more than %d parts, which is the limit", LONGEST_SEQUENCE);
