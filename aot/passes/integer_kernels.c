@@ -1,6 +1,11 @@
 /* Replaces the float ops between a dequantize and a quantize with integer ones. Every quantized
  * format is imported as that pattern, and the layout pass has put channels last. */
+#include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/integer.h"
 #include "aot/ir/ops/matmul.h"
+#include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/source.h"
+#include "aot/ir/ops/view.h"
 #include "aot/passes/integer/integer.h"
 #include "aot/passes/passes.h"
 
@@ -68,6 +73,35 @@ static Value *multiply_in_integers(Graph *g, Node *node, void *lifter)
     return form.steps ? affine_dequantized(g, form) : NULL;
 }
 
+/* Later passes read the weights, and a fill or a widening would not fold by itself. */
+static Value *with_stored_weights(Graph *g, Node *node, void *data)
+{
+    (void)data;
+    if (node->op != &INTEGER_CONV_OP)
+        return NULL;
+    Value *weights = input_of(node, INTEGER_CONV_WEIGHTS);
+    if (!weights->is_known || made_by(weights, &CONSTANT_OP))
+        return NULL;
+    return op_integer_conv(g, input_of(node, INTEGER_CONV_X), fold_value(g, weights),
+                           input_of(node, INTEGER_CONV_PADDING),
+                           *(const IntegerConvAttrs *)node->attrs);
+}
+
+/* One row reads each weight once. As a sum of products it dequantizes them as it goes, and so needs
+ * no room for them as floats. */
+static Value *with_narrow_weights(Graph *g, Node *node, void *data)
+{
+    (void)data;
+    if (node->op != &MATMUL_OP)
+        return NULL;
+    Value *x = input_of(node, 0), *weights = input_of(node, 1);
+    if (x->dtype != DT_F32 || value_count(x) != value_dim(x, -1) || !weights->is_known ||
+        !made_by(weights, &DEQUANTIZE_OP))
+        return NULL;
+    Value *products = op_mul(g, op_move_axis(g, x, -1, -2), weights);
+    return op_reduce(g, OP_ADD, products, AXIS(x->shape.rank - 2));
+}
+
 static bool has_quantized_data(const Graph *g)
 {
     EACH (const Node, node, g->nodes)
@@ -89,4 +123,6 @@ void integer_kernels(Graph *g, const Options *options)
         fold_constants(g, options);
         report_floats(g);
     }
+    graph_rewrite(g, with_stored_weights, NULL);
+    graph_rewrite(g, with_narrow_weights, NULL);
 }

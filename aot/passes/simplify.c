@@ -6,6 +6,7 @@
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/quantize.h"
 #include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
 #include "aot/ir/ops/view.h"
 #include "aot/ir/ops/window.h"
 #include "aot/passes/passes.h"
@@ -87,28 +88,38 @@ static Value *simplify_map(Graph *g, const Node *node)
     return simpler || map_operation(node) != OP_ADD ? simpler : as_bias_add(g, node);
 }
 
-static Value *transpose_first(Graph *g, const Node *pointwise, Dims axes)
+/* The node again, with another first input. */
+static Value *applied_to(Graph *g, const Node *node, Value *x)
 {
-    Values inputs = {0};
-    EACH (Value, input, pointwise->inputs) {
-        Dims shape = dims_to_rank(input->shape, axes.rank);
-        Value *moved =
-            input->shape.rank ? op_transpose(g, op_reshape(g, input, shape), axes) : input;
-        PUSH(g->ctx, inputs, moved);
-    }
-    return graph_apply(g, pointwise->op, pointwise->attrs, inputs.items, inputs.count);
+    Value **inputs =
+        allocate_copy(g->ctx, node->inputs.items, (size_t)node->inputs.count * sizeof(Value *));
+    inputs[0] = x;
+    return graph_apply(g, node->op, node->attrs, inputs, node->inputs.count);
 }
 
-/* A view of weights that are widened at run time is taken of the narrow ones, and so can fold. */
+static Value *dequantize_last(Graph *g, const Node *node)
+{
+    const Value *wide = input_of(node, 0);
+    Value *inputs[3];
+    for (int i = 0; i < COUNT_OF(inputs); i++) {
+        Value *x = input_of(wide->node, i);
+        if (i == QUANTIZE_X || (node->op == &TAKE_OP && value_count(x) > 1))
+            inputs[i] = applied_to(g, node, op_broadcast_to(g, x, wide->shape));
+        else
+            inputs[i] = viewed_parameter(g, node, x);
+    }
+    return graph_apply(g, &DEQUANTIZE_OP, NULL, inputs, COUNT_OF(inputs));
+}
+
+/* A view or some rows of weights that are widened at run time are taken of the narrow ones. */
 static Value *widen_last(Graph *g, const Node *node)
 {
     Value *wide = input_of(node, 0);
-    if (wide->is_known && made_by(wide, &DEQUANTIZE_OP) && node->op == &TRANSPOSE_OP)
-        return transpose_first(g, wide->node, transpose_axes(node));
+    if (wide->is_known && made_by(wide, &DEQUANTIZE_OP))
+        return dequantize_last(g, node);
     if (!wide->is_known || !made_by(wide, &CAST_OP))
         return NULL;
-    Value *narrow = graph_apply(g, node->op, node->attrs, wide->node->inputs.items, 1);
-    return op_cast(g, narrow, wide->dtype);
+    return op_cast(g, applied_to(g, node, input_of(wide->node, 0)), wide->dtype);
 }
 
 static Value *simplify_view(Graph *g, const Node *node)
@@ -156,6 +167,8 @@ static Value *simplify_node(Graph *g, Node *node, void *data)
     (void)data;
     if (node->op->fusion == FUSION_VIEW && node->inputs.count == 1)
         return simplify_view(g, node);
+    if (node->op == &TAKE_OP)
+        return widen_last(g, node);
     if (node->op == &CONV_OP)
         return absorb_padding(g, node);
     if (node->op == &ELEMWISE_SUM_OP && node->inputs.count == 1)

@@ -123,6 +123,40 @@ bool is_per_channel(const Value *parameter)
     return value_count(parameter) == 1 || value_count(parameter) == value_dim(parameter, -1);
 }
 
+int varying_axis(const Value *parameter)
+{
+    for (int i = 0; i < parameter->shape.rank; i++)
+        if (parameter->shape.at[i] == value_count(parameter))
+            return i;
+    return parameter->shape.rank ? -1 : 0;
+}
+
+/* Where a reshape puts a parameter that varies along one axis; NULL if it does not keep that. */
+static Value *reshaped_parameter(Graph *g, Value *parameter, Dims to, Dims from)
+{
+    int axis = varying_axis(parameter);
+    for (int i = 0; axis >= 0 && i < to.rank; i++)
+        if (to.at[i] == from.at[axis] &&
+            dims_product(dims_range(to, 0, i)) == dims_product(dims_range(from, 0, axis)))
+            return op_reshape(g, parameter, dims_with(dims_filled(to.rank, 1), i, to.at[i]));
+    return NULL;
+}
+
+Value *viewed_parameter(Graph *g, const Node *view, Value *parameter)
+{
+    if (!parameter || value_count(parameter) == 1)
+        return parameter ? op_reshape(g, parameter, SCALAR_SHAPE) : NULL;
+    Dims from = input_of(view, 0)->shape;
+    parameter = op_reshape(g, parameter, dims_to_rank(parameter->shape, from.rank));
+    if (view->op == &TRANSPOSE_OP)
+        return op_transpose(g, parameter, transpose_axes(view));
+    Value *small = view->op == &RESHAPE_OP
+                       ? reshaped_parameter(g, parameter, output_of(view)->shape, from)
+                       : NULL;
+    parameter = op_broadcast_to(g, parameter, from);
+    return small ? small : graph_apply(g, view->op, view->attrs, &parameter, 1);
+}
+
 static Operands signed_operands(Graph *g, Operands o)
 {
     expect_same_dtype(g, o.x, o.x_zero);

@@ -41,5 +41,9 @@ int carry_bits(int64_t count);
 DType dtype_for_bits(int bits);
 /* Whether only the last axis has more than one item. */
 bool is_per_channel(const Value *parameter);
+/* The one axis along which a parameter varies, or -1 if there are several. */
+int varying_axis(const Value *parameter);
+/* A parameter of a view's input, made to broadcast over its output. NULL stays NULL. */
+Value *viewed_parameter(Graph *g, const Node *view, Value *parameter);
 
 #endif

@@ -13,7 +13,6 @@
 #include "aot/ir/ops/take.h"
 #include "aot/ir/ops/view.h"
 #include "aot/passes/integer/integer.h"
-#include "aot/passes/passes.h"
 #include "aot/passes/simplify.h"
 
 static const char NOT_QUANTIZED[] = "its input is not quantized";
@@ -68,15 +67,6 @@ static Affine stored_input(Lifter *l, const Node *node, int input)
     return x.steps && !x.zero ? no_affine(NOT_QUANTIZED) : x;
 }
 
-/* The one axis along which a parameter varies, or -1 if there are several. */
-static int varying_axis(const Value *parameter)
-{
-    for (int i = 0; i < parameter->shape.rank; i++)
-        if (parameter->shape.at[i] == value_count(parameter))
-            return i;
-    return parameter->shape.rank ? -1 : 0;
-}
-
 static Affine lift_dequantize(Lifter *l, const Node *node)
 {
     Value *steps = input_of(node, QUANTIZE_X);
@@ -91,32 +81,6 @@ static Affine lift_dequantize(Lifter *l, const Node *node)
     if (!is_all_positive(l->g, grid.scale))
         return no_affine("a scale is not positive and finite");
     return affine_of_steps(l->g, op_broadcast_to(l->g, steps, output_of(node)->shape), grid);
-}
-
-/* Where a reshape puts a parameter that varies along one axis; NULL if it does not keep that. */
-static Value *reshaped_parameter(Graph *g, Value *parameter, Dims to, Dims from)
-{
-    int axis = varying_axis(parameter);
-    for (int i = 0; axis >= 0 && i < to.rank; i++)
-        if (to.at[i] == from.at[axis] &&
-            dims_product(dims_range(to, 0, i)) == dims_product(dims_range(from, 0, axis)))
-            return op_reshape(g, parameter, dims_with(dims_filled(to.rank, 1), i, to.at[i]));
-    return NULL;
-}
-
-static Value *viewed_parameter(Graph *g, const Node *view, Value *parameter)
-{
-    if (!parameter || value_count(parameter) == 1)
-        return parameter ? op_reshape(g, parameter, SCALAR_SHAPE) : NULL;
-    Dims from = input_of(view, 0)->shape;
-    parameter = op_reshape(g, parameter, dims_to_rank(parameter->shape, from.rank));
-    if (view->op == &TRANSPOSE_OP)
-        return op_transpose(g, parameter, transpose_axes(view));
-    Value *small = view->op == &RESHAPE_OP
-                       ? reshaped_parameter(g, parameter, output_of(view)->shape, from)
-                       : NULL;
-    parameter = op_broadcast_to(g, parameter, from);
-    return small ? small : graph_apply(g, view->op, view->attrs, &parameter, 1);
 }
 
 /* A view, or the greatest or least of some elements. */
@@ -134,11 +98,6 @@ static Affine lift_choice(Lifter *l, const Node *node)
     x.offset = viewed_parameter(g, node, x.offset);
     x.zero = viewed_parameter(g, node, x.zero);
     return x;
-}
-
-static Value *as_weights(Graph *g, Value *steps)
-{
-    return steps->is_known ? fold_value(g, steps) : steps;
 }
 
 /* Steps that were padded with their zero point need not have been. */
@@ -166,7 +125,7 @@ static Affine lift_layer(Lifter *l, const Node *node)
     if (value_count(x.scale) > 1 || value_count(x.zero) > 1 || !is_per_channel(w.scale) ||
         !is_per_channel(w.zero))
         return no_affine("its scales vary along an axis that it sums");
-    Operands operands = {x.steps, x.zero, as_weights(g, w.steps), w.zero};
+    Operands operands = {x.steps, x.zero, w.steps, w.zero};
     Products products;
     if (node->op == &CONV_OP) {
         ConvAttrs conv = *(const ConvAttrs *)node->attrs;
@@ -192,7 +151,7 @@ static Affine lift_sliding_sum(Lifter *l, const Node *node)
         return x.steps ? no_affine("its input has more than one scale") : x;
     ConvAttrs conv = {((const PoolAttrs *)node->attrs)->window, value_dim(x.steps, -1)};
     Dims shape = dims_join(g->ctx, conv.window.size, DIMS(1, conv.groups));
-    Value *ones = fold_value(g, op_ones(g, DT_I8, shape));
+    Value *ones = op_ones(g, DT_I8, shape);
     Operands operands = {x.steps, x.zero, ones, op_number(g, DT_I8, 0)};
     Products products = op_quantized_conv(g, operands, conv);
     products.bias = op_slice(g, products.bias, 0, 0, 1);

@@ -3,7 +3,6 @@
 #include "frontend/onnx/operators/quantized.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "aot/base/numbers.h"
 #include "aot/ir/ops/elementwise.h"
@@ -11,6 +10,7 @@
 #include "aot/ir/ops/reduce.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
+#include "frontend/onnx/operators/cast.h"
 #include "frontend/onnx/operators/window.h"
 
 static _Noreturn void refuse_parameter(Graph *g, const Value *parameter, const Value *x,
@@ -87,28 +87,6 @@ static DType real_dtype(const Value *scale)
     return scale->dtype == DT_F16 || scale->dtype == DT_BF16 ? scale->dtype : DT_F32;
 }
 
-static double largest_finite(DType small_float)
-{
-    double largest = 0;
-    for (uint32_t bits = 0; bits < 1U << dtype_info(small_float)->bits; bits++) {
-        double number = dtype_info(small_float)->decode(bits);
-        largest = isfinite(number) ? fmax(largest, number) : largest;
-    }
-    return largest;
-}
-
-static Value *quantize_to_float(Graph *g, Value *ratio, Value *zero_point, DType to, bool saturates)
-{
-    ratio = op_cast(g, ratio, DT_F32);
-    if (zero_point)
-        ratio = op_add(g, ratio, op_cast(g, zero_point, DT_F32));
-    if (saturates) {
-        Value *low = op_number(g, DT_F32, -largest_finite(to));
-        ratio = op_clip(g, ratio, low, op_unary(g, OP_NEG, low));
-    }
-    return op_cast(g, ratio, to);
-}
-
 Value *import_quantize_linear(Graph *g, OnnxNode *n)
 {
     Value *zero_point = optional_input(n, 2);
@@ -117,12 +95,15 @@ Value *import_quantize_linear(Graph *g, OnnxNode *n)
         fail(g->ctx, "output_dtype is %s, but the zero point is %s", dtype_name(to),
              dtype_name(zero_point->dtype));
     DType precision = dtype_attribute(n, "precision", 23, real_dtype(input(n, 1)));
-    bool saturates = n->opset < 19 || int_attribute(n, "saturate", 1);
     Value *x = op_cast(g, input(n, 0), precision);
     Value *scale = op_cast(g, linear_parameter(g, n, input(n, 1)), precision);
     zero_point = zero_point ? linear_parameter(g, n, zero_point) : NULL;
-    if (dtype_is_small_float(to) && dtype_info(to)->bits <= 8)
-        return quantize_to_float(g, op_div(g, x, scale), zero_point, to, saturates);
+    if (dtype_is_small_float(to) && dtype_info(to)->bits <= 8) {
+        Value *ratio = op_cast(g, op_div(g, x, scale), DT_F32);
+        return cast_by_attributes(
+            g, n, zero_point ? op_add(g, ratio, op_cast(g, zero_point, DT_F32)) : ratio, to);
+    }
+    ignore_attribute(n, "saturate"); /* integers always do */
     return op_quantize(g, x, scale, zero_point ? zero_point : op_number(g, to, 0));
 }
 
