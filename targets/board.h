@@ -1,0 +1,23 @@
+/* What each emulated board's start-up code and linker script give to firmware. The start-up code
+ * sets the stack, switches on the FPU and the counter, and calls board_start(). */
+#ifndef TARGETS_BOARD_H
+#define TARGETS_BOARD_H
+
+#include <stdint.h>
+
+/* The firmware defines these two, and neither returns. */
+void board_start(void);
+void board_fault(void);
+
+/* Asks the emulator for a service, as Arm's semihosting specification numbers them. */
+intptr_t board_semihost(int operation, const void *arguments);
+/* Counts up, and wraps. */
+uint32_t board_ticks(void);
+/* How many ticks pass in 1000 instructions. */
+extern const uint32_t board_tick_rate;
+uint32_t *board_stack_pointer(void);
+
+/* RAM holds the data, the zeroed data, free memory and last the stack. */
+extern uint32_t board_data_image[], board_data[], board_zeroed[], board_free[], board_stack_limit[];
+
+#endif
