@@ -2,8 +2,9 @@
 #ifndef TARGETS_TARGET_H
 #define TARGETS_TARGET_H
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "targets/tiles.h"
 
 /* How to build firmware for a target, and run it on the board in its folder. */
 typedef struct Board {
@@ -20,8 +21,9 @@ typedef struct Target {
     int registers;       /* the vector registers that a tile may count on */
     int alignment;       /* of buffers, in bytes */
     int64_t cache_bytes; /* how much a kernel can read again and again at little cost */
-    bool has_fpu;
-    Board board; /* all NULL if the target's code runs on the host */
+    const TileSet *int8_tiles;
+    const TileSet *float_tiles; /* for an FPU without vectors, or NULL */
+    Board board;                /* all NULL if the target's code runs on the host */
 } Target;
 
 /* NULL past the last. The first is the default. */

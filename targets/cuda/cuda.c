@@ -7,5 +7,4 @@ const Target CUDA_TARGET = {
     .summary = "NVIDIA GPUs, from sm_75",
     .lanes = 1,
     .alignment = 256,
-    .has_fpu = true,
 };

@@ -1,0 +1,148 @@
+/* Tiles for int8, in plain C. A target's own tiles fall back on these, and give the same bits.
+ *
+ * A dot tile multiplies `height` rows of `depth` values by a panel of `width` filters, and leaves
+ * sum[height][width]. All but the pointers are constants at each call. */
+#ifndef RUNTIME_CRT_TILES_INT8_H
+#define RUNTIME_CRT_TILES_INT8_H
+
+#include "runtime_crt/requantize.h"
+#include "runtime_crt/vector.h"
+
+// piece: byte_dot
+/* Each filter in turn has `run` weights side by side. */
+ALWAYS_INLINE void byte_dot(int32_t *sum, int height, int width, int run, const int8_t *x,
+                            const int8_t *weight, int depth)
+{
+    int32_t acc[16];
+    UNROLLED
+    for (int i = 0; i < height * width; i++)
+        acc[i] = 0;
+    for (const int8_t *end = x + depth; x != end; x += run, weight += width * run) {
+        UNROLLED
+        for (int k = 0; k < run; k++) {
+            UNROLLED
+            for (int i = 0; i < height * width; i++)
+                acc[i] += x[i / width * depth + k] * weight[i % width * run + k];
+        }
+    }
+    UNROLLED
+    for (int i = 0; i < height * width; i++)
+        sum[i] = acc[i];
+}
+
+// piece: byte_dot_1x4
+#define byte_dot_1x4(sum, x, weight, depth) byte_dot(sum, 1, 4, 4, x, weight, depth)
+
+// piece: byte_dot_1x8
+#define byte_dot_1x8(sum, x, weight, depth) byte_dot(sum, 1, 8, 2, x, weight, depth)
+
+// piece: byte_dot_3x2
+#define byte_dot_3x2(sum, x, weight, depth) byte_dot(sum, 3, 2, 1, x, weight, depth)
+
+// piece: byte_dot_4x4
+#define byte_dot_4x4(sum, x, weight, depth) byte_dot(sum, 4, 4, 1, x, weight, depth)
+
+// piece: byte_pair pair_dot
+/* Two 16-bit numbers in a word, the first in its lower half. */
+ALWAYS_INLINE int32_t byte_pair(int8_t first, int8_t second)
+{
+    return second * 65536 + (uint16_t)first;
+}
+
+/* Over rows that were widened to pairs[depth / 2][height]. A run is 1 or 2. */
+ALWAYS_INLINE void pair_dot(int32_t *sum, int height, int width, int run, const int32_t *pairs,
+                            const int8_t *weight, int depth)
+{
+    memset(sum, 0, sizeof *sum * (size_t)(height * width));
+    for (int k = 0; k < depth; k += 2, pairs += height, weight += 2 * width)
+        for (int i = 0; i < height; i++)
+            for (int j = 0; j < width; j++)
+                sum[i * width + j] += (int16_t)pairs[i] * weight[j * run] +
+                                      (pairs[i] >> 16) * weight[j * run + (run == 1 ? width : 1)];
+}
+
+// piece: depthwise_rest
+/* A depthwise tile sums one pixel's window of ny by nx taps, for all its channels. The weights are
+ * [panels][taps][width]. This does the channels from `first` on, one at a time. */
+ALWAYS_INLINE void depthwise_rest(int32_t *sum, int width, int first, const int8_t *x,
+                                  const int8_t *weight, int channels, int ny, int y_step, int nx,
+                                  int x_step)
+{
+    for (int c = first; c < channels; c++) {
+        const int8_t *w = &weight[(c - c % width) * ny * nx + c % width];
+        int32_t acc = 0;
+        for (int ky = 0; ky < ny; ky++)
+            for (int kx = 0; kx < nx; kx++)
+                acc += x[ky * y_step + kx * x_step + c] * w[(ky * nx + kx) * width];
+        sum[c] = acc;
+    }
+}
+
+// piece: DEFINE_DEPTHWISE UNROLLED_BY_3
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
+#define UNROLLED_BY_3 _Pragma("GCC unroll 3")
+#else
+#define UNROLLED_BY_3
+#endif
+
+/* Makes a depthwise tile from a function that does one panel. All layers share it, and the usual
+ * window gets a loop of its own. */
+#define DEFINE_DEPTHWISE(name, width, panel)                                                   \
+    static inline void name(int32_t *sum, const int8_t *x, const int8_t *weight, int channels, \
+                            int ny, int y_step, int nx, int x_step)                            \
+    {                                                                                          \
+        const int whole = channels & -(width);                                                 \
+        if (ny == 3 && nx == 3)                                                                \
+            for (int c = 0; c < whole; c += (width))                                           \
+                panel(&sum[c], &x[c], &weight[c * 9], 3, y_step, 3, x_step);                   \
+        else                                                                                   \
+            for (int c = 0; c < whole; c += (width))                                           \
+                panel(&sum[c], &x[c], &weight[c * ny * nx], ny, y_step, nx, x_step);           \
+        depthwise_rest(sum, width, whole, x, weight, channels, ny, y_step, nx, x_step);        \
+    }
+
+// piece: byte_taps
+ALWAYS_INLINE void byte_taps(int32_t *sum, const int8_t *x, const int8_t *weight, int ny,
+                             int y_step, int nx, int x_step)
+{
+    int32_t acc[4] = {0, 0, 0, 0};
+    for (int ky = 0; ky < ny; ky++) {
+        UNROLLED_BY_3 for (int kx = 0; kx < nx; kx++, weight += 4)
+        {
+            UNROLLED
+            for (int c = 0; c < 4; c++)
+                acc[c] += x[ky * y_step + kx * x_step + c] * weight[c];
+        }
+    }
+    UNROLLED
+    for (int c = 0; c < 4; c++)
+        sum[c] = acc[c];
+}
+
+// piece: byte_depthwise
+DEFINE_DEPTHWISE(byte_depthwise, 4, byte_taps)
+
+// piece: requantize_tile
+/* Stores the first rows and columns of sum[height][width]. */
+ALWAYS_INLINE void requantize_tile(int8_t *y, int y_step, int rows, int columns, const int32_t *sum,
+                                   int height, int width, const int32_t *bias,
+                                   const int32_t *multiplier, const int8_t *shift,
+                                   int32_t zero_point, int32_t low, int32_t high)
+{
+    UNROLLED
+    for (int j = 0; j < width; j++) {
+        if (j && j >= columns)
+            break;
+        const int32_t offset = bias[j], factor = multiplier[j], places = shift[j];
+        UNROLLED
+        for (int i = 0; i < height; i++) {
+            if (i == 0 || i < rows)
+                y[i * y_step + j] = (int8_t)requantize_short(sum[i * width + j] + offset, factor,
+                                                             places, zero_point, low, high);
+        }
+    }
+}
+
+// end of pieces
+
+#endif

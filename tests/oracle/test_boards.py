@@ -1,0 +1,230 @@
+"""Runs each target's code as firmware under QEMU, and in its plain C form on the host."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+import pytest
+from onnx import helper, numpy_helper
+
+from boards import Firmware, boards
+from harness import Toolchain, assert_close, build, compile_model, dtype_named, expected, random
+from harness.aotc import AOTC
+from harness.program import STRICT_FLAGS
+from harness.tensors import from_bytes, reseed
+
+BOARDS = boards(AOTC)
+# One target for each set of tiles.
+TILE_FAMILIES = ["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m55", "rv32imc"]
+
+
+@dataclass(frozen=True)
+class Layer:
+    input: tuple[int, ...]
+    weights: tuple[int, ...]
+    attributes: dict = field(default_factory=dict)
+    per_channel: bool = True
+
+
+# No count here is a multiple of every tile's height, width or depth, unless it says so.
+LAYERS = {
+    "first": Layer((1, 3, 9, 7), (5, 3, 3, 3), {"pads": [1, 1, 1, 1], "strides": [2, 2]}),
+    "whole_tiles": Layer((1, 32, 3, 4), (8, 32, 1, 1)),
+    "odd_pointwise": Layer((2, 19, 5, 1), (7, 19, 1, 1), per_channel=False),
+    "dilated_groups": Layer(
+        (1, 4, 7, 6), (6, 2, 2, 3), {"group": 2, "dilations": [2, 2], "pads": [1, 2, 2, 0]}
+    ),
+    "only_padding": Layer((1, 2, 2, 2), (3, 2, 1, 2), {"pads": [2, 3, 1, 3]}),
+    "one_pixel": Layer((1, 37, 1), (11, 37, 1), per_channel=False),
+    "volume": Layer((1, 2, 3, 3, 4), (3, 2, 2, 2, 3), {"pads": [1, 0, 1, 0, 1, 1]}),
+    "depthwise": Layer((1, 19, 5, 6), (19, 1, 3, 3), {"group": 19, "pads": [1, 1, 1, 1]}),
+    "wide_depthwise": Layer(
+        (1, 8, 6, 9), (8, 1, 2, 5), {"group": 8, "pads": [0, 2, 1, 2], "dilations": [2, 1]}
+    ),
+    "depthwise_1d": Layer((1, 3, 11), (3, 1, 4), {"group": 3, "strides": [3]}),
+}
+
+
+class ModelBuilder:
+    def __init__(self):
+        self.graph = helper.make_graph([], "main", [], [])
+        self.feeds = {}
+
+    def input(self, value):
+        name = f"x{len(self.feeds)}"
+        self.feeds[name] = value
+        data_type = helper.np_dtype_to_tensor_dtype(value.dtype)
+        self.graph.input.append(helper.make_tensor_value_info(name, data_type, value.shape))
+        return name
+
+    def name_of(self, operand):
+        if isinstance(operand, str):
+            return operand
+        name = f"constant{len(self.graph.initializer)}"
+        self.graph.initializer.append(numpy_helper.from_array(np.asarray(operand), name))
+        return name
+
+    def node(self, name, op_type, *operands, **attributes):
+        inputs = [self.name_of(operand) for operand in operands]
+        self.graph.node.append(helper.make_node(op_type, inputs, [name], name, **attributes))
+        return name
+
+    def output(self, name):
+        self.graph.output.add().name = name
+
+    def quantized_conv(self, name, x, layer, factor=None):
+        """By default the results spread over their range, and a few are clipped."""
+        filters, depth = layer.weights[0], np.prod(layer.weights[1:])
+        factor = factor or random(filters, low=0.5) / np.float32(64 * np.sqrt(depth))
+        scales = np.broadcast_to(np.float32(factor), filters)
+        scales = scales if layer.per_channel else scales[0]
+        source = (x, np.float32(1), np.int8(-7))
+        weights = (all_bytes(layer.weights), scales, np.zeros(scales.shape, np.int8))
+        result = (np.float32(1), np.int8(-7), random(filters, dtype="int32", low=-3000, high=3000))
+        return self.node(name, "QLinearConv", *source, *weights, *result, **layer.attributes)
+
+    def finish(self):
+        opsets = [helper.make_opsetid("", 21)]
+        model = helper.make_model(self.graph, opset_imports=opsets, ir_version=10)
+        return model, self.feeds
+
+
+def all_bytes(shape):
+    return random(*shape, dtype="int8", low=-128, high=127)
+
+
+def on_host(model, feeds, *options):
+    return build(compile_model(model, *options)).outputs(feeds)
+
+
+@cache
+def integer_case():
+    """A model, its inputs, and the outputs that every target must give bit for bit."""
+    reseed("integer")
+    b = ModelBuilder()
+    for name, layer in LAYERS.items():
+        b.output(b.quantized_conv(name, b.input(all_bytes(layer.input)), layer))
+    for name in ("first", "one_pixel", "depthwise"):
+        layer = LAYERS[name]
+        x, weights = b.input(all_bytes(layer.input)), all_bytes(layer.weights)
+        b.output(b.node(f"{name}_sums", "ConvInteger", x, weights, np.int8(5), **layer.attributes))
+    # A factor that makes ties.
+    layer = LAYERS["odd_pointwise"]
+    b.output(b.quantized_conv("ties", b.input(all_bytes(layer.input)), layer, 2.0**-8))
+
+    model, feeds = b.finish()
+    results = on_host(model, feeds)
+    for port, got, want in zip(model.graph.output, results, expected(model, feeds), strict=True):
+        is_exact = port.name == "ties" or want.dtype == np.int32
+        assert_close(got, want, 0, 0 if is_exact else 1, port.name)
+        assert np.mean(got != want) < 0.02, port.name
+        assert len(np.unique(want)) > min(want.size // 3, 8), f"{port.name} shows too little"
+    return model, feeds, results
+
+
+def separable_chain():
+    """Its layers' buffers overlap."""
+    b = ModelBuilder()
+    x = b.input(all_bytes((1, 3, 20, 19)))
+    same = {"pads": [1, 1, 1, 1]}
+    x = b.quantized_conv("stem", x, Layer((), (12, 3, 3, 3), same))
+    x = b.quantized_conv("spatial", x, Layer((), (12, 1, 3, 3), {"group": 12, **same}))
+    x = b.quantized_conv("mix", x, Layer((), (16, 12, 1, 1)))
+    b.output(b.quantized_conv("head", x, Layer((), (5, 16, 3, 3), {"strides": [2, 2], **same})))
+    return b.finish()
+
+
+def float_layers():
+    b = ModelBuilder()
+    for name, layer in LAYERS.items():
+        operands = (b.input(random(*layer.input)), random(*layer.weights), random(layer.weights[0]))
+        b.output(
+            b.node(name, "Relu", b.node(f"{name}_sums", "Conv", *operands, **layer.attributes))
+        )
+    b.output(b.node("rows", "MatMul", b.input(random(2, 3, 13)), random(13, 9)))
+    return b.finish()
+
+
+def board_of(target):
+    if missing := BOARDS[target].missing_programs():
+        pytest.skip(f"{target} needs {' and '.join(missing)}")
+    return BOARDS[target]
+
+
+def on_board(model, feeds, target, *flags):
+    board = board_of(target)
+    compilation = compile_model(model, "--target", target, "--io", "workspace")
+    manifest = compilation.manifest
+    firmware = Firmware(board, compilation.folder, *STRICT_FLAGS, *flags)
+    run = firmware.run([feeds[port["name"]].tobytes() for port in manifest["inputs"]])
+    assert run.status == 0
+    assert run.stack_bytes < 1024
+    ports = zip(run.outputs, manifest["outputs"], strict=True)
+    return [from_bytes(data, dtype_named(port["dtype"]), port["shape"]) for data, port in ports]
+
+
+def assert_all_close(model, results, wanted, rtol, atol):
+    for port, got, want in zip(model.graph.output, results, wanted, strict=True):
+        assert_close(got, want, rtol, atol, port.name)
+
+
+@pytest.mark.parametrize("target", BOARDS)
+def test_integer_layers_give_the_same_bits_on_every_board(target):
+    model, feeds, wanted = integer_case()
+    assert_all_close(model, on_board(model, feeds, target), wanted, 0, 0)
+
+
+@pytest.mark.parametrize("target", TILE_FAMILIES)
+def test_firmware_source_gives_those_bits_on_the_host(target):
+    model, feeds, wanted = integer_case()
+    compilation = compile_model(model, "--target", target)
+    assert "integer_conv" not in compilation.ir("tile-integer")
+    results = build(compilation, Toolchain(flags="-O0", sanitize=True)).outputs(feeds)
+    assert_all_close(model, results, wanted, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("target", "flags"),
+    [
+        *((target, "-O2") for target in TILE_FAMILIES),
+        ("cortex-m0", "-Os -fno-omit-frame-pointer"),
+        ("cortex-m4", "-Og -fno-omit-frame-pointer"),
+        ("cortex-m55", "-O0"),
+    ],
+)
+def test_chain_of_layers(target, flags):
+    model, feeds = separable_chain()
+    results = on_board(model, feeds, target, *flags.split())
+    assert_all_close(model, results, on_host(model, feeds), 0, 0)
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55"])
+def test_float_layers(target):
+    model, feeds = float_layers()
+    assert_all_close(model, on_board(model, feeds, target), expected(model, feeds), 1e-4, 1e-5)
+
+
+KNOWN_WORK = r"""
+static void less(void) { __asm__ volatile(".rept 100\n nop\n .endr"); }
+static void more(void) { __asm__ volatile(".rept 400\n nop\n .endr"); }
+int model_run(const unsigned char *choice)
+{
+    static void (*const steps[])(void) = {less, more};
+    volatile char frame[400];
+    frame[0] = 0;
+    steps[*choice]();
+    return frame[0];
+}
+"""
+
+
+@pytest.mark.parametrize("target", BOARDS)
+def test_board_counts_instructions_and_stack(target, tmp_path):
+    manifest = {"workspace_bytes": 1, "inputs": [{"offset": 0}], "outputs": []}
+    (tmp_path / "model.json").write_text(json.dumps(manifest))
+    (tmp_path / "model.c").write_text(KNOWN_WORK)
+    firmware = Firmware(board_of(target), tmp_path)
+    less, more = firmware.run([b"\0"]), firmware.run([b"\1"])
+    assert more.instructions - less.instructions == 300
+    assert 400 <= more.stack_bytes <= 440
