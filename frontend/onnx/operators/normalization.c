@@ -179,9 +179,14 @@ static Value *import_lp_normalization(Graph *g, OnnxNode *n)
     int64_t p = int_attribute(n, "p", 2);
     if (p != 1 && p != 2)
         fail(g->ctx, "its p is %" PRId64 ", but must be 1 or 2", p);
-    Axes axis = AXIS(axis_attribute(n, "axis", -1, x->shape.rank));
-    Value *norm = op_reduce(g, OP_ADD, op_unary(g, p == 1 ? OP_ABS : OP_SQUARE, x), axis);
-    return divide_by_norm(g, x, p == 1 ? norm : op_unary(g, OP_SQRT, norm));
+    return unit_length(g, x, axis_attribute(n, "axis", -1, x->shape.rank), p == 2);
+}
+
+Value *unit_length(Graph *g, Value *x, int axis, bool is_euclidean)
+{
+    Value *sum =
+        op_reduce(g, OP_ADD, op_unary(g, is_euclidean ? OP_SQUARE : OP_ABS, x), AXIS(axis));
+    return divide_by_norm(g, x, is_euclidean ? op_unary(g, OP_SQRT, sum) : sum);
 }
 
 Value *divide_by_norm(Graph *g, Value *x, Value *norm)

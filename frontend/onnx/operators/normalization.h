@@ -15,5 +15,7 @@ Standardized standardize(Graph *g, Value *x, Axes axes, double epsilon, bool cen
 Value *scale_and_shift(Graph *g, Value *x, Value *scale, Value *bias);
 /* Leaves x as it is where the norm is 0. */
 Value *divide_by_norm(Graph *g, Value *x, Value *norm);
+/* By the L2 norm along the axis, or else by the L1 norm. */
+Value *unit_length(Graph *g, Value *x, int axis, bool is_euclidean);
 
 #endif

@@ -32,7 +32,7 @@ static const Operator OPERATORS[] = {
     REFUSED("StringSplit", 20, STRINGS),
 };
 
-static const Operator ML_OPERATORS[] = {
+static const Operator CLASSICAL_OPERATORS[] = {
     REFUSED("CastMap", 1, MAPS),
     REFUSED("DictVectorizer", 1, MAPS),
 };
@@ -49,6 +49,6 @@ static const Operator MICROSOFT_OPERATORS[] = {
 };
 
 DEFINE_FAMILY(REFUSED_OPERATORS, "", OPERATORS);
-DEFINE_FAMILY(REFUSED_ML_OPERATORS, "ai.onnx.ml", ML_OPERATORS);
+DEFINE_FAMILY(REFUSED_ML_OPERATORS, "ai.onnx.ml", CLASSICAL_OPERATORS);
 DEFINE_FAMILY(REFUSED_TRAINING_OPERATORS, "ai.onnx.preview.training", PREVIEW_OPERATORS);
 DEFINE_FAMILY(REFUSED_MICROSOFT_OPERATORS, "com.microsoft", MICROSOFT_OPERATORS);

@@ -25,8 +25,8 @@ static Value *import_dropout(Graph *g, OnnxNode *n)
     Value *x = input(n, 0);
     ignore_attribute(n, "seed");
     if (drops_at_random(g, n))
-        fail(g->ctx, "it is in training mode, and so drops elements at random; export the model "
-                     "for inference, after model.eval() in PyTorch");
+        refuse(g->ctx, "it is in training mode, and so drops elements at random; export the model "
+                       "for inference, after model.eval() in PyTorch");
     ignore_attribute(n, "is_test");
     set_output(n, 1, op_ones(g, n->opset < 10 ? x->dtype : DT_BOOL, x->shape));
     return x;
