@@ -8,10 +8,18 @@
 #include "runtime_crt/requantize.h"
 #include "runtime_crt/vector.h"
 
+// piece: PLAIN_TILE
+/* It goes unused where a target's own tile takes its place. */
+#ifdef __GNUC__
+#define PLAIN_TILE ALWAYS_INLINE __attribute__((unused))
+#else
+#define PLAIN_TILE ALWAYS_INLINE
+#endif
+
 // piece: byte_dot
 /* Each filter in turn has `run` weights side by side. */
-ALWAYS_INLINE void byte_dot(int32_t *sum, int height, int width, int run, const int8_t *x,
-                            const int8_t *weight, int depth)
+PLAIN_TILE void byte_dot(int32_t *sum, int height, int width, int run, const int8_t *x,
+                         const int8_t *weight, int depth)
 {
     int32_t acc[16];
     UNROLLED
@@ -44,14 +52,14 @@ ALWAYS_INLINE void byte_dot(int32_t *sum, int height, int width, int run, const 
 
 // piece: byte_pair pair_dot
 /* Two 16-bit numbers in a word, the first in its lower half. */
-ALWAYS_INLINE int32_t byte_pair(int8_t first, int8_t second)
+PLAIN_TILE int32_t byte_pair(int8_t first, int8_t second)
 {
     return second * 65536 + (uint16_t)first;
 }
 
 /* Over rows that were widened to pairs[depth / 2][height]. A run is 1 or 2. */
-ALWAYS_INLINE void pair_dot(int32_t *sum, int height, int width, int run, const int32_t *pairs,
-                            const int8_t *weight, int depth)
+PLAIN_TILE void pair_dot(int32_t *sum, int height, int width, int run, const int32_t *pairs,
+                         const int8_t *weight, int depth)
 {
     memset(sum, 0, sizeof *sum * (size_t)(height * width));
     for (int k = 0; k < depth; k += 2, pairs += height, weight += 2 * width)
@@ -102,32 +110,43 @@ ALWAYS_INLINE void depthwise_rest(int32_t *sum, int width, int first, const int8
     }
 
 // piece: byte_taps
-ALWAYS_INLINE void byte_taps(int32_t *sum, const int8_t *x, const int8_t *weight, int ny,
-                             int y_step, int nx, int x_step)
+PLAIN_TILE void byte_taps(int32_t *sum, int width, const int8_t *x, const int8_t *weight, int ny,
+                          int y_step, int nx, int x_step)
 {
-    int32_t acc[4] = {0, 0, 0, 0};
+    int32_t acc[8];
+    UNROLLED
+    for (int c = 0; c < width; c++)
+        acc[c] = 0;
     for (int ky = 0; ky < ny; ky++) {
-        UNROLLED_BY_3 for (int kx = 0; kx < nx; kx++, weight += 4)
+        UNROLLED_BY_3 for (int kx = 0; kx < nx; kx++, weight += width)
         {
             UNROLLED
-            for (int c = 0; c < 4; c++)
+            for (int c = 0; c < width; c++)
                 acc[c] += x[ky * y_step + kx * x_step + c] * weight[c];
         }
     }
     UNROLLED
-    for (int c = 0; c < 4; c++)
+    for (int c = 0; c < width; c++)
         sum[c] = acc[c];
 }
 
 // piece: byte_depthwise
-DEFINE_DEPTHWISE(byte_depthwise, 4, byte_taps)
+#define byte_taps_4(sum, ...) byte_taps(sum, 4, __VA_ARGS__)
+DEFINE_DEPTHWISE(byte_depthwise, 4, byte_taps_4)
+
+// piece: add_bias
+PLAIN_TILE int32_t add_bias(int32_t sum, int32_t bias)
+{
+    return (int32_t)((uint32_t)sum + (uint32_t)bias);
+}
 
 // piece: requantize_tile
-/* Stores the first rows and columns of sum[height][width]. */
-ALWAYS_INLINE void requantize_tile(int8_t *y, int y_step, int rows, int columns, const int32_t *sum,
-                                   int height, int width, const int32_t *bias,
-                                   const int32_t *multiplier, const int8_t *shift,
-                                   int32_t zero_point, int32_t low, int32_t high)
+/* Stores the first rows and columns of sum[height][width]. Every factor suits requantize_short().
+ */
+PLAIN_TILE void requantize_tile(int8_t *y, int y_step, int rows, int columns, const int32_t *sum,
+                                int height, int width, const int32_t *bias,
+                                const int32_t *multiplier, const int8_t *shift, int32_t zero_point,
+                                int32_t low, int32_t high)
 {
     UNROLLED
     for (int j = 0; j < width; j++) {
@@ -137,10 +156,25 @@ ALWAYS_INLINE void requantize_tile(int8_t *y, int y_step, int rows, int columns,
         UNROLLED
         for (int i = 0; i < height; i++) {
             if (i == 0 || i < rows)
-                y[i * y_step + j] = (int8_t)requantize_short(sum[i * width + j] + offset, factor,
-                                                             places, zero_point, low, high);
+                y[i * y_step + j] = (int8_t)requantize_short(add_bias(sum[i * width + j], offset),
+                                                             factor, places, zero_point, low, high);
         }
     }
+}
+
+// piece: requantize_any_tile
+/* As requantize_tile(), for any factors. */
+static inline void requantize_any_tile(int8_t *y, int y_step, int rows, int columns,
+                                       const int32_t *sum, int height, int width,
+                                       const int32_t *bias, const int32_t *multiplier,
+                                       const int8_t *shift, int32_t zero_point, int32_t low,
+                                       int32_t high)
+{
+    (void)height;
+    for (int j = 0; j < columns; j++)
+        for (int i = 0; i < rows; i++)
+            y[i * y_step + j] = (int8_t)requantize(add_bias(sum[i * width + j], bias[j]),
+                                                   multiplier[j], shift[j], zero_point, low, high);
 }
 
 // end of pieces

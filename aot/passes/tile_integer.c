@@ -1,6 +1,7 @@
 /* Puts convolutions on the target's own tiles, and packs their weights. That is the int8 ones, and
  * on a processor that has an FPU but no vectors the float32 ones and matmuls too. */
 #include "aot/base/numbers.h"
+#include "aot/ir/evaluate.h"
 #include "aot/ir/ops/integer.h"
 #include "aot/ir/ops/matmul.h"
 #include "aot/ir/ops/patch_conv.h"
@@ -30,8 +31,18 @@ static Plan make_plan(Graph *g, const TileSet *tiles, const Value *x, const Valu
     bool has_rows = tiles->rows.name && pixels >= tiles->rows.height;
     DotTile tile = by_channel ? tiles->depthwise : has_rows ? tiles->rows : tiles->row;
     int64_t groups = by_channel ? 1 : conv->groups, filters = value_dim(weights, -1) / groups;
-    PatchConvAttrs attrs = {*conv,     by_channel, filters,     tile.height, tile.width,
-                            tile.name, tile.widen, tiles->copy, tiles->fill, tiles->requantize};
+    PatchConvAttrs attrs = {
+        .conv = *conv,
+        .is_depthwise = by_channel,
+        .filters = filters,
+        .height = tile.height,
+        .width = tile.width,
+        .tile = tile.name,
+        .widen = tile.widen,
+        .copy = tiles->copy,
+        .fill = tiles->fill,
+        .requantize = tiles->requantize,
+    };
     return (Plan){attrs, tile, groups, ceil_div(filters, tile.width)};
 }
 
@@ -62,14 +73,26 @@ static Value *pack_weights(Graph *g, const Plan *plan, Value *weights)
 
 static Value *pack_parameter(Graph *g, const Plan *plan, Value *parameter)
 {
-    if (value_count(parameter) == 1)
-        return op_broadcast_to(g, op_reshape(g, parameter, DIMS(1)), DIMS(plan->tile.width));
-    return op_pick(g, in_panels(g, plan, parameter), 0, 0);
+    if (value_count(parameter) > 1)
+        return fold_value(g, op_pick(g, in_panels(g, plan, parameter), 0, 0));
+    Value *one = op_reshape(g, parameter, DIMS(1));
+    return fold_value(g, op_broadcast_to(g, one, DIMS(plan->tile.width)));
 }
 
-static Value *stored_if_known(Graph *g, Value *value)
+/* These are weights, so the code is the same whichever way they fall. */
+static Value *short_panels(Graph *g, const Plan *plan, Value *multipliers, Value *shifts)
 {
-    return value->is_known ? fold_value(g, value) : value;
+    int64_t count = plan->groups * plan->panels, width = plan->tile.width;
+    uint8_t *is_short = NEW_ARRAY(g->ctx, uint8_t, count);
+    for (int64_t panel = 0; panel < count; panel++) {
+        is_short[panel] = true;
+        for (int64_t i = panel * width; i < (panel + 1) * width; i++) {
+            Factor factor = {(int32_t)value_int_at(g, multipliers, i % value_count(multipliers)),
+                             (int)value_int_at(g, shifts, i % value_count(shifts))};
+            is_short[panel] &= factor_is_short(factor, DT_I8);
+        }
+    }
+    return op_trained(g, op_constant(g, DT_BOOL, DIMS(plan->groups, plan->panels), is_short));
 }
 
 static bool can_tile(const Value *x, const Value *weights, DType dtype)
@@ -103,15 +126,21 @@ static Value *tile_requantized_conv(Graph *g, Node *node, void *target)
         return NULL;
     const RequantizeAttrs *attrs = node->attrs;
     const Value *sums = input_of(node, REQUANTIZE_SUM);
-    if (!attrs->is_short || attrs->to != DT_I8 || sums->uses > 1 || !is_int8_conv(sums))
+    if (attrs->to != DT_I8 || sums->uses > 1 || !is_int8_conv(sums))
         return NULL;
+    for (int i = REQUANTIZE_BIAS; i < REQUANTIZE_ZERO_POINT; i++)
+        if (!input_of(node, i)->is_known)
+            return NULL;
     Value *inputs[PATCH_CONV_INPUT_COUNT];
     Plan plan = plan_integer_conv(g, target, sums->node, inputs);
-    for (int i = PATCH_CONV_BIAS; i < PATCH_CONV_INPUT_COUNT; i++) {
+    for (int i = PATCH_CONV_BIAS; i <= PATCH_CONV_HIGH; i++) {
         inputs[i] = input_of(node, i - PATCH_CONV_BIAS + REQUANTIZE_BIAS);
         if (i < PATCH_CONV_ZERO_POINT)
-            inputs[i] = stored_if_known(g, pack_parameter(g, &plan, inputs[i]));
+            inputs[i] = pack_parameter(g, &plan, inputs[i]);
     }
+    inputs[PATCH_CONV_IS_SHORT] =
+        short_panels(g, &plan, inputs[PATCH_CONV_MULTIPLIER], inputs[PATCH_CONV_SHIFT]);
+    plan.attrs.is_short = attrs->is_short;
     return op_requantized_patch_conv(g, inputs, plan.attrs);
 }
 

@@ -3,7 +3,7 @@
 #define TARGETS_CORTEX_M_ASSEMBLY_H
 
 // piece: PIN
-/* A tile that takes nearly all the registers names them, or GCC may fail to find enough. */
+/* For a tile that needs certain registers, or so many that GCC may fail to find them. */
 #define PIN(name) __asm__(#name)
 
 // end of pieces

@@ -22,7 +22,7 @@ static const TileSet DSP_TILES = {
 
 static const TileSet HELIUM_TILES = {
     .row = {"helium_dot_1x4", 1, 4, .run = 16, .depth_unit = 16},
-    .depthwise = DEPTHWISE_TILE("helium_depthwise", 4),
+    .depthwise = DEPTHWISE_TILE("helium_depthwise", 8),
     .copy = "helium_copy",
     .fill = "helium_fill",
     .requantize = "helium_requantize",

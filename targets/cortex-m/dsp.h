@@ -183,7 +183,7 @@ ALWAYS_INLINE void dsp_taps(int32_t *sum, const int8_t *x, const int8_t *weight,
     }
     sum[0] = s0, sum[1] = s1, sum[2] = s2, sum[3] = s3;
 #else
-    byte_taps(sum, x, weight, ny, y_step, nx, x_step);
+    byte_taps(sum, 4, x, weight, ny, y_step, nx, x_step);
 #endif
 }
 

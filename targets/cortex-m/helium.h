@@ -3,6 +3,7 @@
 #define TARGETS_CORTEX_M_HELIUM_H
 
 #include "runtime_crt/tiles_int8.h"
+#include "targets/cortex-m/assembly.h"
 
 // piece: HAS_HELIUM
 #if !defined(AOTC_PLAIN_C) && defined(__GNUC__) && defined(__ARM_FEATURE_MVE) && \
@@ -52,24 +53,29 @@ ALWAYS_INLINE void helium_fill(int8_t *to, int value, int count)
 ALWAYS_INLINE void helium_dot_1x4(int32_t *sum, const int8_t *x, const int8_t *weight, int depth)
 {
 #if HAS_HELIUM
-    int32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    int32_t s0, s1, s2, s3;
     /* clang-format off */
+#define SIXTEEN_VALUES(multiply)          \
+        "vldrb.8 q0, [%[x]], #16\n"       \
+        "vldrb.8 q1, [%[w]], #64\n"       \
+        multiply " %[s0], q0, q1\n"       \
+        "vldrb.8 q1, [%[w], #-48]\n"      \
+        multiply " %[s1], q0, q1\n"       \
+        "vldrb.8 q1, [%[w], #-32]\n"      \
+        multiply " %[s2], q0, q1\n"       \
+        "vldrb.8 q1, [%[w], #-16]\n"      \
+        multiply " %[s3], q0, q1\n"
     __asm__ volatile(
-        "   dls         lr, %[count]\n"
-        "1: vldrb.8     q0, [%[x]], #16\n"
-        "   vldrb.8     q1, [%[w]], #64\n"
-        "   vmladava.s8 %[s0], q0, q1\n"
-        "   vldrb.8     q1, [%[w], #-48]\n"
-        "   vmladava.s8 %[s1], q0, q1\n"
-        "   vldrb.8     q1, [%[w], #-32]\n"
-        "   vmladava.s8 %[s2], q0, q1\n"
-        "   vldrb.8     q1, [%[w], #-16]\n"
-        "   vmladava.s8 %[s3], q0, q1\n"
-        "   le          lr, 1b\n"
-        : [s0] "+Te"(s0), [s1] "+Te"(s1), [s2] "+Te"(s2), [s3] "+Te"(s3), [x] "+r"(x),
-          [w] "+r"(weight)
-        : [count] "r"(depth / 16)
+        SIXTEEN_VALUES("vmladav.s8")
+        "wls     lr, %[count], 2f\n"
+        "1:" SIXTEEN_VALUES("vmladava.s8")
+        "le      lr, 1b\n"
+        "2:\n"
+        : [s0] "=&Te"(s0), [s1] "=&Te"(s1), [s2] "=&Te"(s2), [s3] "=&Te"(s3), [x] "+&r"(x),
+          [w] "+&r"(weight)
+        : [count] "r"(depth / 16 - 1)
         : "q0", "q1", "lr", "memory");
+#undef SIXTEEN_VALUES
     /* clang-format on */
     sum[0] = s0, sum[1] = s1, sum[2] = s2, sum[3] = s3;
 #else
@@ -82,48 +88,54 @@ ALWAYS_INLINE void helium_taps(int32_t *sum, const int8_t *x, const int8_t *weig
                                int y_step, int nx, int x_step)
 {
 #if HAS_HELIUM
-    helium_words total = {0, 0, 0, 0};
-    UNROLLED_BY_3 for (int ky = 0; ky < ny; ky++)
+    register helium_words even PIN(q2) = {0, 0, 0, 0}, odd PIN(q3) = {0, 0, 0, 0};
+    uintptr_t in = (uintptr_t)x;
+    UNROLLED_BY_3 for (int ky = 0; ky < ny; ky++, in += (uintptr_t)(y_step - nx * x_step))
     {
         UNROLLED_BY_3 for (int kx = 0; kx < nx; kx++)
         {
             /* clang-format off */
             __asm__ volatile(
-                "vldrb.s32 q0, [%[x]]\n"
-                "vldrb.s32 q1, [%[w]], #4\n"
-                "vmul.i32  q0, q0, q1\n"
-                "vadd.i32  %q[total], %q[total], q0\n"
-                : [total] "+w"(total), [w] "+l"(weight)
-                : [x] "l"(&x[ky * y_step + kx * x_step])
-                : "q0", "q1", "memory");
+                "vldrb.s16  q0, [%[x]]\n"
+                "add        %[x], %[step]\n"
+                "vldrb.s16  q1, [%[w]], #8\n"
+                "vmullb.s16 q4, q0, q1\n"
+                "vadd.i32   q2, q2, q4\n"
+                "vmullt.s16 q4, q0, q1\n"
+                "vadd.i32   q3, q3, q4\n"
+                : "+w"(even), "+w"(odd), [x] "+&l"(in), [w] "+&l"(weight)
+                : [step] "r"(x_step)
+                : "q0", "q1", "q4", "memory");
             /* clang-format on */
         }
     }
-    __asm__ volatile("vstrw.32 %q0, [%1]" : : "w"(total), "r"(sum) : "memory");
+    __asm__ volatile("vst20.32 {q2, q3}, [%0]\n"
+                     "vst21.32 {q2, q3}, [%0]\n"
+                     :
+                     : "r"(sum), "w"(even), "w"(odd)
+                     : "memory");
 #else
-    byte_taps(sum, x, weight, ny, y_step, nx, x_step);
+    byte_taps(sum, 8, x, weight, ny, y_step, nx, x_step);
 #endif
 }
 
 // piece: helium_depthwise
-DEFINE_DEPTHWISE(helium_depthwise, 4, helium_taps)
+DEFINE_DEPTHWISE(helium_depthwise, 8, helium_taps)
 
-// piece: helium_requantize
-/* As requantize_tile(), for one row of four. */
-ALWAYS_INLINE void helium_requantize(int8_t *y, int y_step, int rows, int columns,
-                                     const int32_t *sum, int height, int width, const int32_t *bias,
-                                     const int32_t *multiplier, const int8_t *shift,
-                                     int32_t zero_point, int32_t low, int32_t high)
-{
+// piece: helium_requantize_four
 #if HAS_HELIUM
-    const helium_words lows = {low, low, low, low}, highs = {high, high, high, high};
+ALWAYS_INLINE void helium_requantize_four(int8_t *y, int count, const int32_t *sum,
+                                          const int32_t *bias, const int32_t *multiplier,
+                                          const int8_t *shift, int32_t zero_point, int32_t low,
+                                          int32_t high)
+{
     const int32_t odd = 2 * zero_point + 1;
     const helium_words odds = {odd, odd, odd, odd};
+    const helium_words lows = {low, low, low, low}, highs = {high, high, high, high};
     helium_words v;
-    (void)y_step, (void)rows, (void)height, (void)width;
+    __builtin_memcpy(&v, __builtin_assume_aligned(sum, 4), sizeof v);
     /* clang-format off */
     __asm__ volatile(
-        "vldrw.32  %q[v], [%[sum]]\n"
         "vldrw.32  q0, [%[bias]]\n"
         "vadd.i32  %q[v], %q[v], q0\n"
         "vldrw.32  q0, [%[multiplier]]\n"
@@ -134,16 +146,34 @@ ALWAYS_INLINE void helium_requantize(int8_t *y, int y_step, int rows, int column
         "vhadd.s32 %q[v], %q[v], %q[odds]\n"
         "vmax.s32  %q[v], %q[v], %q[lows]\n"
         "vmin.s32  %q[v], %q[v], %q[highs]\n"
-        : [v] "=&w"(v)
-        : [sum] "r"(sum), [bias] "r"(bias), [multiplier] "r"(multiplier), [shift] "l"(shift),
-          [odds] "w"(odds), [lows] "w"(lows), [highs] "w"(highs)
+        : [v] "+&w"(v)
+        : [bias] "r"(bias), [multiplier] "r"(multiplier), [shift] "l"(shift), [odds] "w"(odds),
+          [lows] "w"(lows), [highs] "w"(highs)
         : "q0", "memory");
-    if (columns == 4)
+    if (count >= 4)
         __asm__ volatile("vstrb.32 %q0, [%1]" : : "w"(v), "l"(y) : "memory");
     else
         __asm__ volatile("vctp.32 %2\n vpst\n vstrbt.32 %q0, [%1]"
-                         : : "w"(v), "l"(y), "r"(columns) : "memory");
-        /* clang-format on */
+                         : : "w"(v), "l"(y), "r"(count) : "memory");
+    /* clang-format on */
+}
+#endif
+
+// piece: helium_requantize
+/* As requantize_tile(), for one row. */
+ALWAYS_INLINE void helium_requantize(int8_t *y, int y_step, int rows, int columns,
+                                     const int32_t *sum, int height, int width, const int32_t *bias,
+                                     const int32_t *multiplier, const int8_t *shift,
+                                     int32_t zero_point, int32_t low, int32_t high)
+{
+#if HAS_HELIUM
+    (void)y_step, (void)rows, (void)height;
+    UNROLLED
+    for (int j = 0; j < width; j += 4) {
+        if (j == 0 || j < columns)
+            helium_requantize_four(&y[j], columns - j, &sum[j], &bias[j], &multiplier[j], &shift[j],
+                                   zero_point, low, high);
+    }
 #else
     requantize_tile(y, y_step, rows, columns, sum, height, width, bias, multiplier, shift,
                     zero_point, low, high);

@@ -81,7 +81,7 @@ class ModelBuilder:
         scales = scales if layer.per_channel else scales[0]
         source = (x, np.float32(1), np.int8(-7))
         weights = (all_bytes(layer.weights), scales, np.zeros(scales.shape, np.int8))
-        result = (np.float32(1), np.int8(-7), random(filters, dtype="int32", low=-3000, high=3000))
+        result = (np.float32(1), np.int8(-7), random(filters, dtype="int32", low=-300, high=300))
         return self.node(name, "QLinearConv", *source, *weights, *result, **layer.attributes)
 
     def finish(self):
@@ -112,6 +112,9 @@ def integer_case():
     # A factor that makes ties.
     layer = LAYERS["odd_pointwise"]
     b.output(b.quantized_conv("ties", b.input(all_bytes(layer.input)), layer, 2.0**-8))
+    # Factors of a quarter or more, in one panel alone.
+    x, layer = b.input(random(1, 1, 6, 5, dtype="int8", low=-9, high=-5)), Layer((), (9, 1, 1, 1))
+    b.output(b.quantized_conv("large", x, layer, [0.03] * 8 + [0.3]))
 
     model, feeds = b.finish()
     results = on_host(model, feeds)

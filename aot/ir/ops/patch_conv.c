@@ -18,7 +18,7 @@ typedef struct Kernel {
     int64_t groups, panels;
     int64_t channels;            /* that one group reads */
     int64_t depth, padded_depth; /* the values in a window, and those that the tile takes */
-    Var *buffers[PATCH_CONV_ZERO_POINT], *patch;
+    Var *buffers[PATCH_CONV_INPUT_COUNT], *patch;
     Expr *scalars[PATCH_CONV_INPUT_COUNT];
 } Kernel;
 
@@ -41,7 +41,8 @@ static bool requantizes(const Node *node)
 static Access patch_conv_access(const Node *node, int input)
 {
     (void)node;
-    bool is_scalar = input == PATCH_CONV_PADDING || input >= PATCH_CONV_ZERO_POINT;
+    bool is_scalar =
+        input == PATCH_CONV_PADDING || (input >= PATCH_CONV_ZERO_POINT && input <= PATCH_CONV_HIGH);
     return is_scalar ? ACCESS_REPEATED : ACCESS_MEMORY;
 }
 
@@ -218,7 +219,7 @@ static Expr *block_size(Code *c, Expr *start, int64_t size, int64_t extent)
     return ex_binary(c, OP_MIN, ex_sub(c, ex_int(c, extent), start), ex_int(c, size));
 }
 
-static void store_requantized(const Kernel *k, const Sums *sums)
+static void call_requantize(const Kernel *k, const char *piece, const Sums *sums)
 {
     Code *c = k->c;
     const PatchConvAttrs *attrs = k->attrs;
@@ -228,7 +229,7 @@ static void store_requantized(const Kernel *k, const Sums *sums)
                                  ex_times_plus(c, sums->group, attrs->filters, filter));
     Expr *end = ex_times(c, ex_plus(c, sums->first_pixel, attrs->height), y_step);
     Expr *y = ex_address_within(c, output_buffer(c, k->node, 0), offset, offset, end);
-    CALL(c, attrs->requantize, y, ex_int(c, y_step),
+    CALL(c, piece, y, ex_int(c, y_step),
          block_size(c, sums->first_pixel, attrs->height, dims_product(k->pixels)),
          block_size(c, filter, attrs->width, attrs->filters),
          ex_address(c, sums->array, sums->start), ex_int(c, attrs->height), ex_int(c, attrs->width),
@@ -236,6 +237,19 @@ static void store_requantized(const Kernel *k, const Sums *sums)
          filter_parameter(k, PATCH_CONV_MULTIPLIER, sums),
          filter_parameter(k, PATCH_CONV_SHIFT, sums), k->scalars[PATCH_CONV_ZERO_POINT],
          k->scalars[PATCH_CONV_LOW], k->scalars[PATCH_CONV_HIGH]);
+}
+
+static void store_requantized(const Kernel *k, const Sums *sums)
+{
+    Code *c = k->c;
+    Expr *panel = ex_times_plus(c, sums->group, k->panels, sums->panel);
+    if (!k->attrs->is_short)
+        code_if(c, ex_load(c, k->buffers[PATCH_CONV_IS_SHORT], panel));
+    call_requantize(k, k->attrs->requantize, sums);
+    if (!k->attrs->is_short) {
+        code_else(c);
+        call_requantize(k, "requantize_any_tile", sums);
+    }
 }
 
 static void run_tail(const Kernel *k, Expr *pixel, Expr *channel, Expr *sum)
@@ -386,6 +400,7 @@ static const Field FIELDS[] = {
     WINDOW_FIELDS(ConvAttrs),
     FIELD(ConvAttrs, groups, INT64),
     FIELD(PatchConvAttrs, is_depthwise, BOOL),
+    FIELD(PatchConvAttrs, is_short, BOOL),
     FIELD(PatchConvAttrs, filters, INT64),
     FIELD(PatchConvAttrs, height, INT64),
     FIELD(PatchConvAttrs, width, INT64),
@@ -395,7 +410,7 @@ static const Field FIELDS[] = {
 #define PATCH_CONV_HOOKS                                                                      \
     .attrs_size = sizeof(PatchConvAttrs), .fields = FIELDS, .never_folds = true,              \
     INPUT_NAMES("constant", "weight", "padding", "bias", "multiplier", "shift", "zero_point", \
-                "low", "high"),                                                               \
+                "low", "high", "is_short"),                                                   \
     .infer = infer_patch_conv, .access = patch_conv_access, .macs = patch_conv_macs
 
 static const Op PATCH_CONV_OP = {"patch_conv", FUSION_REDUCTION, PATCH_CONV_HOOKS,

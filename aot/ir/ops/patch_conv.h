@@ -9,6 +9,7 @@
 typedef struct PatchConvAttrs {
     ConvAttrs conv; /* a depthwise window has at most two axes */
     bool is_depthwise;
+    bool is_short;         /* every panel is, and stays so when the model is retrained */
     int64_t filters;       /* in each group; a depthwise convolution counts as one group */
     int64_t height, width; /* of the tile; there are at least `height` pixels */
     /* The target's runtime pieces. If `widen` is set, it makes each of the tile's rows. */
@@ -19,7 +20,7 @@ enum {
     PATCH_CONV_X,
     PATCH_CONV_WEIGHTS, /* [groups, panels, padded depth * width], in the tile's own order */
     PATCH_CONV_PADDING, /* the byte that a tap outside the input is filled with */
-    /* The rest are a short requantize's. The first three are [groups, panels, width], or [width] if
+    /* The rest are a requantize's. The first three are [groups, panels, width], or [width] if
      * all filters share them. */
     PATCH_CONV_BIAS,
     PATCH_CONV_MULTIPLIER,
@@ -27,6 +28,7 @@ enum {
     PATCH_CONV_ZERO_POINT,
     PATCH_CONV_LOW,
     PATCH_CONV_HIGH,
+    PATCH_CONV_IS_SHORT, /* [groups, panels]: whether a panel's factors pass factor_is_short() */
     PATCH_CONV_INPUT_COUNT
 };
 
