@@ -48,7 +48,7 @@ static Value *steps_of(Conversion *v, Value *value, Grid grid)
     g->module->origin = origin;
     if (!steps && form.steps)
         steps = affine_requantized(g, form, grid, v->is_general);
-    return steps ? steps : by_table(g, value, grid);
+    return steps ? steps : by_table(g, value, grid, v->is_general);
 }
 
 static Value *quantize_in_integers(Graph *g, Node *node, void *data)

@@ -10,12 +10,15 @@
 #include "aot/ir/ops/view.h"
 #include "aot/passes/passes.h"
 
+/* Sizes of steps, in bits. Each leaves room for a sum of two and a bias. */
 enum {
-    /* Steps are made finer up to these sizes, which leave room for a sum and a bias. */
     FINE_BITS_32 = 28,
-    FINE_BITS_64 = 38,
-    LEAST_FRACTION_BITS = 12,
-    MOST_BITS = 44, /* beyond it, a multiplier would have too few */
+    FINE_BITS_64 = 36, /* more would leave a multiplier too few */
+    WIDE_SUM_BITS = 2 * TERM_BITS,
+    MOST_BITS = 61,
+    LEAST_FRACTION_BITS = 12, /* for an offset */
+    LEAST_WEIGHT_BITS = 20,   /* for a term of a sum */
+    MOST_BIAS_BITS = 44,
 };
 
 /* How far a result may move, in its own steps, where that saves wider arithmetic. */
@@ -106,6 +109,18 @@ static Affine refined(Graph *g, Affine x)
     return x;
 }
 
+Affine affine_coarsened(Graph *g, Affine x, int bits)
+{
+    if (!x.steps || x.bits <= bits)
+        return x;
+    int shift = x.bits - bits;
+    x.steps =
+        op_with_number(g, OP_SHR, op_with_number(g, OP_ADD, x.steps, ldexp(1, shift - 1)), shift);
+    x.scale = op_with_number(g, OP_MUL, x.scale, ldexp(1, shift));
+    x.bits = bits;
+    return x;
+}
+
 Affine affine_clipped(Affine x, double low, double high)
 {
     x.low = fmin(fmax(x.low, low), high);
@@ -136,7 +151,7 @@ Affine affine_settled(Graph *g, Affine x)
     if (!is_all_positive(g, x.scale) || x.low == INFINITY || x.high == -INFINITY)
         return no_affine("it clips a tensor whose scale is not positive");
     if (!is_on_grid(&x, x.low) || !is_on_grid(&x, x.high))
-        x = refined(g, x);
+        x = refined(g, affine_coarsened(g, x, FINE_BITS_64));
     x = with_bound(g, with_bound(g, x, OP_MAX, x.low), OP_MIN, x.high);
     x.low = -INFINITY;
     x.high = INFINITY;
@@ -162,9 +177,11 @@ Affine affine_with_constant(Graph *g, ScalarOp op, Affine x, Value *constant)
 /* Both go to the finest unit that has room for either. */
 Affine affine_sum(Graph *g, Affine a, Affine b)
 {
-    Affine terms[] = {affine_settled(g, a), {0}};
-    terms[1] = affine_settled(g, b);
-    int bits = fine_bits((int)max64(terms[0].bits, terms[1].bits));
+    Affine terms[] = {a, b};
+    for (int i = 0; i < 2; i++)
+        terms[i] = affine_coarsened(g, affine_settled(g, terms[i]), TERM_BITS);
+    bool is_narrow = max64(terms[0].bits, terms[1].bits) + LEAST_WEIGHT_BITS <= FINE_BITS_32;
+    int bits = is_narrow ? FINE_BITS_32 : WIDE_SUM_BITS;
     Value *unit = op_number(g, DT_F64, 0), *offset = unit, *weights[2];
     for (int i = 0; i < 2; i++) {
         if (!terms[i].steps)
@@ -283,6 +300,7 @@ Value *affine_requantized(Graph *g, Affine x, Grid grid, bool is_general)
     if (is_already_on(g, &x, grid))
         return low->is_trained || high->is_trained ? op_clip(g, x.steps, low, high) : x.steps;
 
+    x = affine_coarsened(g, x, FINE_BITS_64);
     Rescaling r = rescaling(g, &x, grid);
     bool is_layer = made_by(before_reshape(x.steps, r), &INTEGER_CONV_OP);
     if (is_layer ? !is_per_channel(r.bias) || is_coarse(g, r)
@@ -294,7 +312,7 @@ Value *affine_requantized(Graph *g, Affine x, Grid grid, bool is_general)
     if (room > 0)
         r = with_bias_within(g, r, room, x.bits);
     double reach = largest(g, r.bias) + ldexp(1, x.bits);
-    if (!(reach < ldexp(1, MOST_BITS + 1)) || !(largest(g, r.factor) < ldexp(1, 16)))
+    if (!(reach < ldexp(1, MOST_BIAS_BITS)) || !(largest(g, r.factor) < ldexp(1, 16)))
         return NULL;
     DType wide = reach < INT32_MAX && x.steps->dtype != DT_I64 ? DT_I32 : DT_I64;
     Value *sums = before_reshape(x.steps, r);

@@ -27,6 +27,9 @@ Affine affine_of_products(Graph *g, Products products, Value *scale);
 Affine affine_clipped(Affine x, double low, double high);
 /* With the clip applied to the steps. */
 Affine affine_settled(Graph *g, Affine x);
+/* Drops the last bits of steps that have more, to make room for a sum or a product. */
+Affine affine_coarsened(Graph *g, Affine x, int bits);
+enum { TERM_BITS = 30 };
 /* The operation is OP_ADD, OP_SUB, OP_MUL or OP_DIV. */
 Affine affine_with_constant(Graph *g, ScalarOp op, Affine x, Value *constant);
 Affine affine_sum(Graph *g, Affine a, Affine b);

@@ -167,7 +167,7 @@ static bool is_constant_along(const Value *parameter, Axes axes, int rank)
 static Affine lift_sum(Lifter *l, const Node *node, Axes axes, int64_t count)
 {
     Graph *g = l->g;
-    Affine x = affine_settled(g, lift_input(l, node, 0));
+    Affine x = affine_coarsened(g, affine_settled(g, lift_input(l, node, 0)), TERM_BITS);
     if (!x.steps)
         return x;
     int rank = x.steps->shape.rank;

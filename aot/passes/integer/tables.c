@@ -83,7 +83,7 @@ static Value *interpolated(Graph *g, Value *knots, Value *place, int bits)
     return op_cast(g, op_add(g, from, rise), knots->dtype);
 }
 
-Value *by_table(Graph *g, Value *value, Grid grid)
+Value *by_table(Graph *g, Value *value, Grid grid, bool is_general)
 {
     Replay r = {.g = g};
     Value *results = replay(&r, value);
@@ -95,7 +95,7 @@ Value *by_table(Graph *g, Value *value, Grid grid)
         op_constant(g, results->dtype, DIMS(value_count(results)), value_data(g, results));
     table->is_trained = true;
     Value *place = op_flip_sign(g, op_reshape(g, r.steps, value->shape));
-    for (int bits = WIDEST_GAP_BITS; r.steps->dtype == DT_I16 && bits > 1; bits--) {
+    for (int bits = WIDEST_GAP_BITS; r.steps->dtype == DT_I16 && !is_general && bits > 1; bits--) {
         Value *knots = knots_of(g, table, bits);
         if (knots)
             return interpolated(g, knots, op_cast(g, place, DT_I32), bits);

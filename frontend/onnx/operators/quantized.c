@@ -67,7 +67,9 @@ Value *block_parameter(Graph *g, Value *parameter, const Value *x, int axis, int
 /* By the attributes of QuantizeLinear and DequantizeLinear. */
 static Value *linear_parameter(Graph *g, OnnxNode *n, Value *parameter)
 {
-    int axis = (int)clamp64(int_attribute(n, "axis", 1), -PER_TENSOR - 1, PER_TENSOR + 1);
+    ignore_attribute(n, "axis"); /* where there is one scale */
+    bool has_axis = parameter && value_count(parameter) != 1;
+    int axis = has_axis ? axis_attribute(n, "axis", 1, input(n, 0)->shape.rank) : PER_TENSOR;
     int64_t block_size = n->opset >= 21 ? int_attribute(n, "block_size", 0) : 0;
     if (block_size < 0)
         fail(g->ctx, "block_size is %" PRId64 ", and must not be negative", block_size);
