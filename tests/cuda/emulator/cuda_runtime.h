@@ -1,0 +1,158 @@
+/* As much of CUDA as generated code uses, on the host, so that a C++ compiler can build a .cu
+ * file unchanged. Each thread of a block is a fiber that runs until it meets a barrier. Work on
+ * a stream runs only when something waits for it. */
+#ifndef EMULATOR_CUDA_RUNTIME_H
+#define EMULATOR_CUDA_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <utility>
+
+#define __global__
+#define __device__
+#define __forceinline__ inline
+#define __launch_bounds__(threads)
+#define __shared__ static /* blocks run one at a time */
+#define __align__(bytes) __attribute__((aligned(bytes)))
+
+namespace emulator
+{
+
+/* Of the blocks in a grid, the warps in a block and the lanes in a warp. */
+enum class Order { forward, backward, shuffled };
+extern Order order;
+/* If positive, the call of the runtime with this number, counted from now, fails. */
+extern int failing_call;
+extern bool has_device;
+/* Allocations, streams and graphs that have not been destroyed. */
+extern int live_objects;
+
+struct Task {
+    virtual void run() const = 0;
+    virtual ~Task() = default;
+};
+
+template <typename Body>
+Task *task_of(Body body)
+{
+    struct Closure : Task {
+        Body body;
+        explicit Closure(Body body) : body(body)
+        {
+        }
+        void run() const override
+        {
+            body();
+        }
+    };
+    return new Closure(body);
+}
+
+template <typename... Parameters, size_t... at>
+Task *bind(void (*kernel)(Parameters...), void **places, std::index_sequence<at...>)
+{
+    auto with = [=](Parameters... values) { return task_of([=] { kernel(values...); }); };
+    return (void)places, with(*static_cast<Parameters *>(places[at])...);
+}
+
+[[noreturn]] void complain(const char *fault);
+void run_grid(const Task &thread, unsigned blocks, unsigned threads);
+uint64_t exchange_in_warp(uint64_t bits, unsigned lane_mask);
+
+struct Index {
+    unsigned x;
+};
+
+} // namespace emulator
+
+extern emulator::Index threadIdx, blockIdx;
+
+void __syncthreads();
+void __syncwarp();
+
+template <typename T>
+T __shfl_xor_sync(unsigned members, T value, int lane_mask)
+{
+    static_assert(sizeof(T) == 4 || sizeof(T) == 8, "CUDA shuffles 32 or 64 bits");
+    if (members != 0xffffffffu)
+        emulator::complain("only whole warps are emulated");
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof value);
+    bits = emulator::exchange_in_warp(bits, (unsigned)lane_mask);
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* A fiber is never interrupted. */
+inline void atomicMax(int *place, int value)
+{
+    *place = *place > value ? *place : value;
+}
+
+inline void atomicAnd(unsigned *place, unsigned value)
+{
+    *place &= value;
+}
+
+inline void atomicOr(unsigned *place, unsigned value)
+{
+    *place |= value;
+}
+
+enum cudaError_t {
+    cudaSuccess = 0,
+    cudaErrorInvalidValue = 1,
+    cudaErrorMemoryAllocation = 2,
+    cudaErrorInvalidConfiguration = 9,
+    cudaErrorStubLibrary = 34,
+    cudaErrorInsufficientDriver = 35,
+    cudaErrorNoDevice = 100,
+    cudaErrorStreamCaptureUnsupported = 900,
+    cudaErrorUnknown = 999,
+};
+enum cudaMemcpyKind {
+    cudaMemcpyHostToDevice = 1,
+    cudaMemcpyDeviceToHost,
+    cudaMemcpyDeviceToDevice
+};
+enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal = 1 };
+enum { cudaStreamNonBlocking = 1 };
+
+typedef struct CUstream_st *cudaStream_t;
+typedef struct CUgraph_st *cudaGraph_t;
+typedef struct CUgraphExec_st *cudaGraphExec_t;
+
+const char *cudaGetErrorString(cudaError_t error);
+cudaError_t cudaMalloc(void **memory, size_t bytes);
+cudaError_t cudaFree(void *memory);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t stream);
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph_t graph,
+                                          unsigned long long flags);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+
+namespace emulator
+{
+cudaError_t launch(Task *thread, unsigned blocks, unsigned threads, cudaStream_t stream);
+}
+
+template <typename... Parameters>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+                             void **places, size_t, cudaStream_t stream)
+{
+    return emulator::launch(
+        emulator::bind(kernel, places, std::index_sequence_for<Parameters...>()), blocks, threads,
+        stream);
+}
+
+#endif

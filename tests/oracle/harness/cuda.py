@@ -1,0 +1,93 @@
+"""Builds a generated .cu file: with nvcc, and for the host emulator in tests/cuda."""
+
+import shlex
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from . import scratch
+from .aotc import ROOT, Compilation
+from .program import HERE, SANITIZED, SANITIZER_FLAGS, Program, _buffers, _driver_object
+
+EMULATOR = ROOT / "tests" / "cuda" / "emulator"
+DEVICE = ROOT / "tests" / "cuda" / "device"
+ARCHITECTURES = (75, 80, 86, 89, 90)
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+
+needs_gxx = pytest.mark.skipif(not shutil.which("g++"), reason="no g++: nothing was emulated")
+needs_nvcc = pytest.mark.skipif(
+    not shutil.which("nvcc"), reason="no nvcc: the .cu file was not compiled for a GPU"
+)
+
+
+def run_silently(*command: str | Path) -> None:
+    """The tool must succeed and print nothing."""
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    report = done.stdout + done.stderr
+    assert done.returncode == 0 and not report, f"{shlex.join(map(str, command))}\n{report[:4000]}"
+
+
+def check_with_nvcc(compilation: Compilation, architectures=ARCHITECTURES) -> Path:
+    """Builds an object for each architecture, with no warning and no register spill."""
+    output = scratch.new_folder() / "model.o"
+    run_silently(
+        "nvcc",
+        *(f"-gencode=arch=compute_{architectures[0]},code=sm_{each}" for each in architectures),
+        *("-Werror", "all-warnings", "-Xptxas", "-warn-spills", "-Xcompiler", ",".join(WARNINGS)),
+        *("-c", compilation.folder / "model.cu", "-o", output),
+    )
+    return output
+
+
+def binding_source(manifest: dict) -> str:
+    """The .cu file, and with it what tests/cuda/device/binding.h declares."""
+    ports = _buffers(manifest)[1:]
+    rows = ", ".join(f"{{{str(role == 'i').lower()}, {size}}}" for role, size, *_ in ports)
+    arguments = "".join(f", Pointer{{ports[{i}]}}" for i in range(len(ports)))
+    return (
+        '#include "model.h"\n'
+        '#include "model.cu"\n'
+        '#include "binding.h"\n'
+        "struct Pointer { void *p; template <typename T> operator T *() { return (T *)p; } };\n"
+        f"const Port PORTS[] = {{{rows}}};\n"
+        f"const int PORT_COUNT = {len(ports)};\n"
+        "int bound_run(model_cuda *workspace, void *const *ports)\n"
+        f"{{ return model_cuda_run(workspace{arguments}); }}\n"
+        "int bound_enqueue(model_cuda *workspace, void *const *ports, cudaStream_t stream)\n"
+        f"{{ return model_cuda_enqueue(workspace{arguments}, stream); }}\n"
+    )
+
+
+def _gxx(*arguments: str | Path, sanitize: bool = True) -> None:
+    includes = [f"-I{folder}" for folder in (EMULATOR, DEVICE, HERE)]
+    sanitizers = SANITIZER_FLAGS if sanitize else ()
+    run_silently("g++", "-std=c++17", *WARNINGS, *sanitizers, *includes, *arguments)
+
+
+@cache
+def host_object(source: Path) -> Path:
+    """Sanitizers are for the generated code; they cannot follow the emulator's fibers."""
+    output = scratch.new_folder(lasting=True) / f"{source.stem}.o"
+    level = "-O2" if source.stem == "threads" else "-O0"
+    _gxx(level, "-c", "-x", "c++", source, "-o", output, sanitize=False)
+    return output
+
+
+def build_emulated(compilation: Compilation, *objects: Path, level: str = "-O0") -> Path:
+    """Links the .cu file, its binding and the emulator with the objects that hold `main`."""
+    compilation.assert_compiled()
+    folder = scratch.new_folder()
+    source, executable = folder / "bound.cpp", folder / "emulated"
+    source.write_text(binding_source(compilation.manifest))
+    objects += tuple(host_object(EMULATOR / name) for name in ("threads.cpp", "streams.cpp"))
+    _gxx(level, f"-I{compilation.folder}", source, *objects, "-o", executable)
+    return executable
+
+
+def emulated(compilation: Compilation, level: str = "-O0") -> Program:
+    """The .cu file under ASan and UBSan. Each run must give the same bits in two thread orders."""
+    objects = _driver_object(SANITIZED), host_object(EMULATOR / "glue.cpp")
+    return Program(build_emulated(compilation, *objects, level=level), compilation.manifest)
