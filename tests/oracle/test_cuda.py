@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import gpu_folder
 from cuda_cases import case_for_each_family, case_for_each_operator, every_case, shared
 from harness import (
+    ROOT,
     Case,
     assert_close,
     compile_model,
@@ -18,6 +20,7 @@ from harness import (
     random,
     random_inputs,
     refusal,
+    run_aotc,
 )
 from harness.cuda import (
     DEVICE,
@@ -26,8 +29,10 @@ from harness.cuda import (
     check_with_nvcc,
     emulated,
     host_object,
+    link_emulated,
     needs_gxx,
     needs_nvcc,
+    run_silently,
 )
 
 IS_SWEEP = os.environ.get("CUDA_SWEEP") == "1"
@@ -51,6 +56,12 @@ def assert_matches(program, model, feeds, oracle="onnxruntime", **tolerances):
     wanted = expected(model, feeds, oracle, names)
     for name, got, want in zip(names, program.outputs(feeds), wanted, strict=True):
         assert_close(got, want, name=name, **tolerances)
+
+
+def run_program(path, folder=None):
+    """The emulator counts the device's objects itself, and keeps its fibers' stacks."""
+    environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
+    return subprocess.run([path], cwd=folder, env=environment, capture_output=True, text=True)
 
 
 def cuda_source(compilation):
@@ -194,7 +205,8 @@ def test_control_flow_and_statuses_are_decided_on_the_device():
 def test_loop_without_a_bound_is_refused_by_name():
     model = parse(
         """(bool go, float x) => (float y) {
-            [halving] y = Loop("", go, x) <body = step (int64 i, bool c, float v) => (bool on, float w) {
+            [halving] y = Loop("", go, x) <
+              body = step (int64 i, bool c, float v) => (bool on, float w) {
                 w = Mul(v, half)
                 on = Greater(w, half)
             }>
@@ -226,9 +238,7 @@ def test_emulator_catches_a_missing_barrier(text):
 def test_every_cuda_error_becomes_a_status():
     compilation = compile_model(control_flow(), "--cuda")
     program = build_emulated(compilation, host_object(EMULATOR / "errors.cpp"))
-    done = subprocess.run(
-        [program], capture_output=True, text=True, env={"ASAN_OPTIONS": "detect_leaks=0"}
-    )
+    done = run_program(program)
     assert done.returncode == 0, done.stderr
     *faults, no_fault, misaligned, no_device = done.stdout.splitlines()
     assert len(faults) > 20 and set(faults) == {"fault: 1999, unknown error"}
@@ -285,9 +295,30 @@ def test_gpu_folder_tells_right_from_wrong(tmp_path):
         compilation = Case(each.folder).try_compile("--cuda")
         checker = build_emulated(compilation, host_object(DEVICE / "check.cu"))
         data = folder / "models" / each.name
-        settings = {"cwd": data, "capture_output": True, "env": {"ASAN_OPTIONS": "detect_leaks=0"}}
-        assert subprocess.run([checker], **settings).returncode == 0
+        assert run_program(checker, data).returncode == 0
         wanted = data / "port_1.bin"
         wanted.write_bytes(bytes(byte ^ 1 for byte in wanted.read_bytes()))
-        done = subprocess.run([checker], **settings)
-        assert done.returncode == 1 and b"port 1, element 0" in done.stdout
+        done = run_program(checker, data)
+        assert done.returncode == 1 and "port 1, element 0" in done.stdout
+
+
+def build_example(folder):
+    fashion = ROOT / "examples" / "fashion" / "fashion.onnx"
+    assert run_aotc(fashion, "-o", folder / "fashion.c", "--cuda").returncode == 0
+    run_silently("cc", "-O1", "-c", folder / "fashion.c", "-o", folder / "fashion.o")
+    return ROOT / "examples" / "cuda" / "compare.cu", folder / "fashion.cu", folder / "fashion.o"
+
+
+def test_example_agrees_with_the_processor(tmp_path):
+    program, model, plain = build_example(tmp_path)
+    link_emulated(tmp_path / "compare", f"-I{tmp_path}", program, model, "-x", "none", plain)
+    done = run_program(tmp_path / "compare")
+    assert (done.returncode, done.stdout.count("class 1,")) == (0, 3), done.stdout + done.stderr
+
+
+@needs_nvcc
+@pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="this machine may have a GPU")
+def test_example_says_that_there_is_no_gpu(tmp_path):
+    run_silently("nvcc", f"-I{tmp_path}", *build_example(tmp_path), "-o", tmp_path / "compare")
+    done = run_program(tmp_path / "compare")
+    assert done.returncode == 1 and "there is no CUDA GPU" in done.stderr

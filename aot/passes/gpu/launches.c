@@ -143,15 +143,9 @@ static int end_of_run(const Block *body, int first)
     return end;
 }
 
-static bool is_serial(const Nest *nest)
-{
-    return !nest->loops.count && nest->team.size == 1;
-}
-
 static bool can_share_launch(const Spreader *s, const Nests *nests, const Nest *next)
 {
-    bool are_pieces = s->facts.stores_once && s->facts.kernel->main_node->op->piece_offset;
-    if (!are_pieces && !(is_serial(nests->items[0]) && is_serial(next)))
+    if (!s->facts.stores_once || s->facts.kernel->main_node->op->fusion != FUSION_PIECES)
         return false;
     int parameters = 0;
     EACH (const Var, parameter, s->facts.kernel->function->parameters) {
@@ -174,7 +168,16 @@ static void spread(Spreader *s, const Block *body)
         }
         end = end_of_run(body, i);
         Nest *nest = find_nest(s, (Block){&body->items[i], end - i, end - i});
-        if (nests.count && !can_share_launch(s, &nests, nest)) {
+        Nest **last = nests.count ? &nests.items[nests.count - 1] : NULL;
+        /* With no grid in either, one thread or team can do the two in turn. */
+        if (last && !(*last)->loops.count && !nest->loops.count && !s->facts.stores_once) {
+            Block both = {0};
+            block_append(s->c->ctx, &both, &(*last)->statements);
+            block_append(s->c->ctx, &both, &nest->statements);
+            *last = find_nest(s, both);
+            continue;
+        }
+        if (last && !can_share_launch(s, &nests, nest)) {
             add_launch(s, &nests);
             nests = (Nests){0};
         }

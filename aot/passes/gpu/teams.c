@@ -204,5 +204,8 @@ Teamwork choose_team(Code *c, const KernelFacts *facts, const Block *work, int64
             least = price;
         }
     }
+    /* A compiler may move an access through a restrict pointer across a barrier. */
+    EACH (Var, parameter, facts->kernel->function->parameters)
+        parameter->may_overlap |= best.size > 1 && parameter->is_written && !facts->stores_once;
     return best;
 }

@@ -76,14 +76,19 @@ def host_object(source: Path) -> Path:
     return output
 
 
+def link_emulated(executable: Path, *arguments: str | Path) -> None:
+    """Builds a program with the emulator in place of CUDA. Sources are C++ until "-x none"."""
+    emulator = [host_object(EMULATOR / name) for name in ("threads.cpp", "streams.cpp")]
+    _gxx(*emulator, "-x", "c++", *arguments, "-o", executable)
+
+
 def build_emulated(compilation: Compilation, *objects: Path, level: str = "-O0") -> Path:
     """Links the .cu file, its binding and the emulator with the objects that hold `main`."""
     compilation.assert_compiled()
     folder = scratch.new_folder()
     source, executable = folder / "bound.cpp", folder / "emulated"
     source.write_text(binding_source(compilation.manifest))
-    objects += tuple(host_object(EMULATOR / name) for name in ("threads.cpp", "streams.cpp"))
-    _gxx(level, f"-I{compilation.folder}", source, *objects, "-o", executable)
+    link_emulated(executable, level, f"-I{compilation.folder}", source, "-x", "none", *objects)
     return executable
 
 
