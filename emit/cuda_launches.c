@@ -101,6 +101,7 @@ static void write_loop(CudaEmitter *cu, Writer *w, const Step *step, const Place
 static void write_steps(CudaEmitter *cu, Writer *w, const Steps *steps, const Place *place)
 {
     EACH (const Step, step, *steps) {
+        ENSURE(!step->beat.count); /* only chains of rows have one, and a GPU gets none */
         switch (step->kind) {
         case STEP_CALL: write_call(cu, w, step->kernel, place->gate); break;
         case STEP_COPY: write_copy(cu, w, step, place); break;

@@ -28,7 +28,7 @@ typedef LIST(Nest *) Nests;
 typedef struct Spreader {
     Code *c;
     KernelFacts facts;
-    Block values; /* named outside all loops; each launch repeats those that it reads */
+    Block preamble; /* the checks and named values outside all loops, which each launch repeats */
     Launches launches;
 } Spreader;
 
@@ -122,7 +122,7 @@ static void add_launch(Spreader *s, const Nests *nests)
     if (team->lane)
         block_add(c->ctx, &launch->body,
                   (Stmt){STMT_DECLARE, team->lane, .value = ex_modulo(c, thread, team->size)});
-    block_append(c->ctx, &launch->body, &s->values);
+    block_append(c->ctx, &launch->body, &s->preamble);
     EACH (const Nest, nest, *nests) {
         Block work = item_of_nest(c, nest, 0, item, nest->items);
         work = guarded(c, ex_binary(c, OP_LT, item, ex_int(c, nest->items)), work);
@@ -162,8 +162,8 @@ static void spread(Spreader *s, const Block *body)
     Nests nests = {0};
     for (int i = 0, end; i < body->count; i = end) {
         end = i + 1;
-        if (body->items[i]->kind == STMT_DECLARE && is_repeatable(body->items[i])) {
-            PUSH(s->c->ctx, s->values, body->items[i]);
+        if (is_repeatable(body->items[i])) {
+            PUSH(s->c->ctx, s->preamble, body->items[i]);
             continue;
         }
         end = end_of_run(body, i);
@@ -183,8 +183,9 @@ static void spread(Spreader *s, const Block *body)
         }
         PUSH(s->c->ctx, nests, nest);
     }
-    if (nests.count)
-        add_launch(s, &nests);
+    if (!nests.count)
+        PUSH(s->c->ctx, nests, find_nest(s, (Block){0}));
+    add_launch(s, &nests);
 }
 
 static void take_parameters(Context *ctx, Function *launch, const Kernel *kernel)
