@@ -20,6 +20,6 @@ typedef struct Trips {
 KernelFacts kernel_facts(Context *ctx, const Kernel *kernel);
 /* Where independent trips store, an element always belongs to the same value of the counter,
  * whatever the enclosing loops do. */
-Trips examine_trips(const KernelFacts *facts, Stmt *loop);
+Trips examine_trips(const KernelFacts *facts, Stmt *statement);
 
 #endif

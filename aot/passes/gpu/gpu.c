@@ -1,5 +1,6 @@
 #include "aot/passes/gpu/gpu.h"
 
+#include "aot/ir/lower.h"
 #include "aot/ir/ops/control.h"
 #include "aot/passes/passes.h"
 
@@ -8,28 +9,24 @@ extern const Target CUDA_TARGET;
 /* Each trip is launched, whether or not the data lets it run, and is part of the CUDA graph. */
 enum { MOST_TRIPS = 1 << 16 };
 
-static void list_loop_nodes(const Graph *g, Nodes *loops)
+static bool has_few_trips(const Node *loop)
 {
-    EACH (Node, node, g->nodes) {
-        if (node->op == &LOOP_OP)
-            PUSH(g->ctx, *loops, node);
-        for (int i = 0; node_body(node, i); i++)
-            list_loop_nodes(node_body(node, i), loops);
-    }
+    const Value *limit = value_base(input_of(loop, 0));
+    int64_t bound = ((const ControlAttrs *)loop->attrs)->most_trips;
+    return is_literal(limit) ? scalar_load(DT_I64, limit->data, 0).i <= MOST_TRIPS
+                             : bound > 0 && bound <= MOST_TRIPS;
 }
 
-/* The loop steps come in the order of their nodes. */
-static void check_loops(Context *ctx, const Steps *steps, Node ***next_loop)
+static void check_loops(const Graph *g)
 {
-    EACH (const Step, step, *steps) {
-        const Node *node = step->kind == STEP_LOOP ? *(*next_loop)++ : NULL;
-        if (node && (step->trips > MOST_TRIPS || (step->limit && step->trips < 1)))
-            fail(ctx,
+    EACH (const Node, node, g->nodes) {
+        if (node->op == &LOOP_OP && !has_few_trips(node))
+            fail(g->ctx,
                  "--cuda cannot take %s: a GPU needs to know that a loop makes at most %d trips; "
                  "give the loop a constant trip count, or leave out --cuda",
-                 node->origin ? origin_text(ctx, node->origin) : "a loop", MOST_TRIPS);
-        check_loops(ctx, &step->body, next_loop);
-        check_loops(ctx, &step->otherwise, next_loop);
+                 node->origin ? origin_text(g->ctx, node->origin) : "a loop", MOST_TRIPS);
+        for (int i = 0; node_body(node, i); i++)
+            check_loops(node_body(node, i));
     }
 }
 
@@ -45,9 +42,7 @@ const GpuProgram *compile_for_gpu(Module *module, const Options *options)
                    .own_schedule = schedule_gpu_tiles};
     GpuProgram *gpu = NEW(ctx, GpuProgram);
     gpu->program = compile_module(module, &own);
-    Nodes loops = {0};
-    list_loop_nodes(module->main, &loops);
-    check_loops(ctx, &gpu->program->steps, &loops.items);
+    check_loops(module->main);
     EACH (const Kernel, kernel, gpu->program->kernels) {
         Launches launches = spread_kernel(ctx, kernel);
         map_put(ctx, &gpu->launches, kernel->name, allocate_copy(ctx, &launches, sizeof launches));

@@ -89,7 +89,7 @@ static void size_grid(Function *launch, int64_t items, int team)
 {
     int64_t threads = items * team;
     bool is_full = team == BLOCK_THREADS || threads >= FEWEST_IN_FULL_BLOCKS;
-    launch->threads = is_full ? BLOCK_THREADS : min64(threads, SMALL_BLOCK_THREADS);
+    launch->threads = is_full ? BLOCK_THREADS : clamp64(threads, 1, SMALL_BLOCK_THREADS);
     launch->blocks = ceil_div(threads, launch->threads);
 }
 
@@ -108,7 +108,7 @@ static void add_launch(Spreader *s, const Nests *nests)
 {
     Code *c = s->c;
     const Teamwork *team = &nests->items[0]->team;
-    int64_t items = 0;
+    int64_t items = 1;
     EACH (const Nest, nest, *nests)
         items = max64(items, nest->items);
     Function *launch = NEW(c->ctx, Function);
