@@ -75,6 +75,8 @@ static void write_for(Printer *p, const Stmt *s)
     bool is_loose =
         s->end->kind == EXPR_OP && scalar_op_info(s->end->op)->precedence < PRECEDENCE_SUM;
     const char *step = s->step ? format(p->ctx, " += %d", s->step) : "++";
+    if (s->shared_loops)
+        write_line(p->w, "SHARED_OUT(%d)", s->shared_loops);
     if (s->is_unrolled)
         write_line(p->w, "UNROLL");
     write_compound(p, s,
@@ -123,15 +125,27 @@ static const char *parameter(Printer *p, Var *var)
 
 void write_function(Writer *w, const char *head, Function *function, const char *prefix)
 {
+    write_function_after(w, head, "", function, prefix);
+}
+
+void write_function_after(Writer *w, const char *head, const char *first, Function *function,
+                          const char *prefix)
+{
     Printer p = {w->text.ctx, w, prefix, {0}};
     Text parameters = {.ctx = p.ctx};
+    text_add(&parameters, first);
+    if (*first)
+        PUSH(p.ctx, p.visible, "lanes");
     EACH (Var, var, function->parameters)
         if (!var->merged_into)
             text_join(&parameters, ", ", parameter(&p, var));
     write_line(w, "%s(%s)", head, parameters.length ? parameters.bytes : "void");
     write_open(w, "");
-    EACH (const Stmt, s, function->body)
+    EACH (const Stmt, s, function->body) {
+        if (function->is_shared_out && s->kind == STMT_ASSIGN)
+            write_line(w, "ONE_THREAD");
         write_statement(&p, s);
+    }
     if (function->result)
         write_line(w, "return %s;", c_expression(p.ctx, function->result));
     else if (function->can_fail)

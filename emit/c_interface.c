@@ -54,6 +54,8 @@ const char *run_signature(const Emitter *e)
 {
     Text text = {.ctx = e->ctx};
     text_printf(&text, "int %s_run(%s_workspace *workspace", e->name, e->name);
+    if (e->options->weights == WEIGHTS_BINARY)
+        text_add(&text, ", const void *weights_file");
     if (e->options->io == IO_POINTERS) {
         EACH (const Buffer, input, e->program->inputs)
             text_printf(&text, ", const %s *%s", dtype_storage_type(input->dtype), input->name);
@@ -84,4 +86,10 @@ void write_interface(const Emitter *e, Writer *w)
                ? "Buffers are row-major, and must not overlap. Returns a status."
                : "Fill the inputs before each run, which may overwrite them. Returns a status.");
     write_line(w, "%s;", run_signature(e));
+    if (e->options->weights != WEIGHTS_BINARY)
+        return;
+    write_blank(w);
+    write_comment(w, "Checks the whole weights file, which must be aligned to 8 bytes, and runs "
+                     "faster aligned to 64. A run trusts it.");
+    write_line(w, "%s;", weights_check_signature(e));
 }

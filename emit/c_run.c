@@ -16,8 +16,11 @@ static void write_call(const Emitter *e, Writer *w, const Kernel *kernel)
     EACH (const Argument, argument, kernel->arguments)
         if (!argument->parameter->merged_into)
             text_join(&arguments, ", ", reference(e, argument->buffer));
-    write_line(w, "%s(%s, %s);", kernel->function->can_fail ? "TRY" : "RUN", kernel->name,
-               text_string(&arguments));
+    write_line(w, "%s(%s, %s);",
+               kernel->function->can_fail        ? "TRY"
+               : kernel->function->is_shared_out ? "RUN_THREADED"
+                                                 : "RUN",
+               kernel->name, text_string(&arguments));
 }
 
 static void write_copy(const Emitter *e, Writer *w, const Step *step)
@@ -65,9 +68,11 @@ static void write_steps(const Emitter *e, Writer *w, const Steps *steps)
 static void write_hooks(const Emitter *e, Writer *w)
 {
     const char *p = e->prefix;
-    bool can_fail = false;
-    EACH (const Kernel, kernel, e->program->kernels)
+    bool can_fail = false, has_threads = false;
+    EACH (const Kernel, kernel, e->program->kernels) {
         can_fail = can_fail || kernel->function->can_fail;
+        has_threads = has_threads || kernel->function->is_shared_out;
+    }
     write_comment(w, "Define these two to profile. Each gets the layer's name as a string.");
     for (int i = 0; i < 2; i++)
         text_printf(&w->text, "#ifndef %s_KERNEL_%s\n#define %s_KERNEL_%s(name)\n#endif\n", p,
@@ -77,6 +82,12 @@ static void write_hooks(const Emitter *e, Writer *w)
                 "    do { %s_KERNEL_BEGIN(name); call; %s_KERNEL_END(name); } while (0)\n"
                 "#define RUN(name, ...) CALL(#name, layer_##name(__VA_ARGS__))\n",
                 p, p);
+    if (has_threads)
+        text_printf(&w->text,
+                    "#define RUN_THREADED(name, ...) do { \\\n    %s_KERNEL_BEGIN(#name); \\\n"
+                    "    ON_THREADS(%d) layer_##name(__VA_ARGS__); \\\n    %s_KERNEL_END(#name); } "
+                    "while (0)\n",
+                    p, e->options->threads, p);
     if (can_fail)
         text_add(&w->text, "#define TRY(name, ...) do { \\\n"
                            "    int status; CALL(#name, status = layer_##name(__VA_ARGS__)); \\\n"
@@ -137,7 +148,9 @@ void write_run(const Emitter *e, Writer *w)
     write_line(w, "%s", run_signature(e));
     write_open(w, "");
     if (map_get(&used, "weights"))
-        write_line(w, "const struct %s_weights *weights = &%s;", e->name, weights_symbol(e));
+        write_line(w, "const struct %s_weights *weights = %s;", e->name, weights_pointer(e));
+    else if (e->options->weights == WEIGHTS_BINARY)
+        write_line(w, "(void)weights_file;");
     if (program->realignment)
         write_line(w,
                    "unsigned char *memory = workspace->bytes + (0 - (uintptr_t)workspace) %% %d;",

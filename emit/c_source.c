@@ -1,6 +1,8 @@
 /* The source file: the runtime pieces, the kernels, the run function, and last the weights. */
 #include <string.h>
 
+#include "aot/ir/evaluate.h"
+#include "aot/ir/op.h"
 #include "aot/passes/layer_name.h"
 #include "emit/c_function.h"
 #include "emit/emit.h"
@@ -25,13 +27,63 @@ const char *kernel_summary(Context *ctx, const Kernel *kernel)
     return text_string(&text);
 }
 
+static bool calls_tile(const Block *block)
+{
+    EACH (const Stmt, s, *block)
+        if (s->kind == STMT_CALL || calls_tile(&s->body))
+            return true;
+    return false;
+}
+
+/* Whether it is built for each instruction set, which a small kernel is not worth. */
+static bool is_vectorised(const Emitter *e, const Kernel *kernel)
+{
+    enum { LEAST_WORK = 256 };
+    return e->options->target->lanes > 1 && (calls_tile(&kernel->function->body) ||
+                                             (node_work(kernel->main_node) >= LEAST_WORK &&
+                                              kernel->main_node->op->fusion != FUSION_PIECES));
+}
+
+static int buffer_count(const Kernel *kernel)
+{
+    int count = 0;
+    EACH (const Var, parameter, kernel->function->parameters)
+        count += !parameter->merged_into;
+    return count;
+}
+
 const char *kernel_text(const Emitter *e, const Kernel *kernel, const char *name)
 {
     Writer *w = writer_new(e->ctx);
-    write_function(
-        w, format(e->ctx, "KERNEL %s %s", kernel->function->can_fail ? "int" : "void", name),
-        kernel->function, e->prefix);
+    bool can_fail = kernel->function->can_fail;
+    const char *type = can_fail ? "int" : "void";
+    if (!is_vectorised(e, kernel)) {
+        write_function(w, format(e->ctx, "KERNEL %s layer_%s", type, name), kernel->function,
+                       e->prefix);
+        return text_string(&w->text);
+    }
+    write_function_after(w, format(e->ctx, "ALWAYS_INLINE %s vector_%s", type, name), "ISA",
+                         kernel->function, e->prefix);
+    write_line(w, "VECTORISED%s(%s, %d)", can_fail ? "_WITH_STATUS" : "", name,
+               buffer_count(kernel));
     return text_string(&w->text);
+}
+
+/* What VECTORISED needs to pass on so many buffers. */
+static void write_buffer_lists(const Emitter *e, Writer *w)
+{
+    int most = 0;
+    EACH (const Kernel, kernel, e->program->kernels)
+        most =
+            is_vectorised(e, kernel) && buffer_count(kernel) > most ? buffer_count(kernel) : most;
+    for (int i = 1; i <= most; i++)
+        write_line(w, "#define PARAMETERS_%d %sconst void *p%d", i,
+                   i > 1 ? format(e->ctx, "PARAMETERS_%d, ", i - 1) : "", i);
+    for (int i = 1; i <= most; i++)
+        write_line(w, "#define ARGUMENTS_%d %s(void *)p%d", i,
+                   i > 1 ? format(e->ctx, "ARGUMENTS_%d, ", i - 1) : "", i);
+    if (most)
+        write_blank(w);
 }
 
 /* The model's own names for the fused nodes, unless they are only numbered. */
@@ -61,31 +113,35 @@ static void write_kernels(const Emitter *e, Writer *w)
             text_printf(&w->text, "#define %s %s%s\n", name, fits ? "" : "\\\n    ", twin);
         } else {
             map_put(e->ctx, &by_text, key, name);
-            text_add(&w->text, kernel_text(e, kernel, name));
+            text_add(&w->text, kernel_text(e, kernel, kernel->name));
         }
         write_blank(w);
     }
 }
 
-/* The runtime and the scalar formulas that the kernels call, then the kernels. */
-static void write_functions(const Emitter *e, Writer *w)
+/* All the code of the file's own, which decides the runtime pieces that go before it. */
+static const char *own_code(const Emitter *e)
 {
     Functions formulas = {0};
     EACH (const Kernel, kernel, e->program->kernels)
         collect_formulas(e->ctx, kernel->function, &formulas);
-    Writer *code = writer_new(e->ctx);
+    Writer *w = writer_new(e->ctx);
+    write_buffer_lists(e, w);
     EACH (Function, formula, formulas) {
-        write_formula(code, formula);
-        write_blank(code);
+        write_formula(w, formula);
+        write_blank(w);
     }
-    write_kernels(e, code);
-    append_runtime(&w->text, text_string(&code->text));
-    text_add(&w->text, text_string(&code->text));
+    write_kernels(e, w);
+    if (e->program->weights.count)
+        write_weights_type(e, w);
+    if (e->options->weights == WEIGHTS_BINARY)
+        write_weights_check(e, w);
+    write_run(e, w);
+    return text_string(&w->text);
 }
 
-const char *emit_source(const Emitter *e)
+const CFile *source_file(const Emitter *e)
 {
-    bool has_weights = e->program->weights.count, is_inline = e->options->weights == WEIGHTS_INLINE;
     Writer *w = writer_new(e->ctx);
     write_summary(e, w);
     text_printf(
@@ -95,15 +151,16 @@ const char *emit_source(const Emitter *e)
         header_guard(e));
     write_interface(e, w);
     text_add(&w->text, "#endif\n\n");
-    write_functions(e, w);
-    if (has_weights)
-        write_weights_type(e, w);
-    write_run(e, w);
-    if (is_inline) {
-        write_blank(w);
-        write_comment(w, "The SHA-256 of the model is %s.", e->model_sha256);
-    }
-    if (is_inline && has_weights)
-        write_weights(e, w);
-    return text_string(&w->text);
+    const char *code = own_code(e);
+    if (strstr(code, "\nVECTORISED"))
+        text_printf(&w->text,
+                    "#if defined(%s_NO_DISPATCH) && !defined(AOTC_NO_DISPATCH)\n#define "
+                    "AOTC_NO_DISPATCH\n#endif\n\n",
+                    e->prefix);
+    append_runtime(&w->text, code);
+    text_add(&w->text, code);
+    if (e->options->weights != WEIGHTS_INLINE)
+        return allocate_copy(e->ctx, &(CFile){text_string(&w->text), NULL}, sizeof(CFile));
+    write_blank(w);
+    return end_with_weights(e, w);
 }

@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "aot/base/numbers.h"
 #include "emit/c_expr.h"
-#include "emit/emit.h"
+#include "emit/weights_layout.h"
 
 enum { SMALLEST_ALIGNED = 64 };
 
@@ -18,38 +19,85 @@ static int64_t printed_count(const Buffer *weight)
     return buffer_bytes(weight) / dtype_storage_bytes(weight->dtype);
 }
 
+/* A binary file is only as aligned as its user makes it. */
 static bool is_aligned(const Emitter *e, const Buffer *weight)
 {
-    return e->options->target->alignment > dtype_storage_bytes(weight->dtype) && buffer_bytes(weight) >= SMALLEST_ALIGNED;
+    return e->options->weights != WEIGHTS_BINARY &&
+           e->options->target->alignment > dtype_storage_bytes(weight->dtype) &&
+           buffer_bytes(weight) >= SMALLEST_ALIGNED;
 }
 
-static void write_members(const Emitter *e, Writer *w)
+static void write_structure(const Emitter *e, Writer *w)
 {
+    bool any_aligned = false, as_bytes = weights_are_bytes(e);
     EACH (const Buffer, weight, e->program->weights)
+        any_aligned = any_aligned || is_aligned(e, weight);
+    if (any_aligned)
+        text_printf(&w->text,
+                    "#ifdef __GNUC__\n#define ALIGNED __attribute__((aligned(%d)))\n"
+                    "#else\n#define ALIGNED\n#endif\n\n",
+                    e->options->target->alignment);
+    write_open(w, format(e->ctx, "struct %s_weights", e->name));
+    EACH (const Buffer, weight, e->program->weights) {
+        int64_t count = as_bytes ? padded_bytes(e, weight) / dtype_storage_bytes(weight->dtype)
+                                 : max64(printed_count(weight), 1);
         write_line(w, "%s%s %s[%" PRId64 "];", is_aligned(e, weight) ? "ALIGNED " : "",
-                   dtype_storage_type(weight->dtype), weight->name,
-                   printed_count(weight) ? printed_count(weight) : 1);
+                   dtype_storage_type(weight->dtype), weight->name, count);
+    }
+    write_close(w, ";");
+    write_blank(w);
+}
+
+/* The rows are full, with no room for a NUL, which C allows and newer compilers warn of. */
+static void write_string_type(const Emitter *e, Writer *w)
+{
+    write_comment(w, "So many weights are given as strings of their bytes, which compile quickly.");
+    text_add(&w->text,
+             "#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__\n"
+             "#error \"These weights are little-endian.\"\n#endif\n"
+             "#if (defined(__clang__) && __clang_major__ >= 21) || (defined(__GNUC__) && __GNUC__ "
+             ">= 15)\n"
+             "#pragma GCC diagnostic ignored \"-Wunterminated-string-initialization\"\n#endif\n");
+    write_open(w, format(e->ctx, "union %s_weight_bytes", e->name));
+    write_line(w, "unsigned char rows[%" PRId64 "][%d];",
+               ceil_div(weights_size(e), WEIGHT_ROW_BYTES), WEIGHT_ROW_BYTES);
+    write_line(w, "struct %s_weights weights;", e->name);
+    write_close(w, ";");
+    write_blank(w);
 }
 
 /* In a file of their own, the symbol carries a digest of the layout, so that weights made for
  * other code do not link. */
-const char *weights_symbol(const Emitter *e)
+static const char *weights_symbol(const Emitter *e)
 {
     if (e->options->weights == WEIGHTS_INLINE)
         return format(e->ctx, "%s_weights", e->name);
-    Text layout = {.ctx = e->ctx};
-    EACH (const Buffer, weight, e->program->weights)
-        text_printf(&layout, "%s %s %d;", weight->name, buffer_type_text(e->ctx, weight),
-                    is_aligned(e, weight));
-    return format(e->ctx, "%s_weights_%012" PRIx64, e->name,
-                  hash_bytes(text_string(&layout), layout.length) >> 16);
+    return format(e->ctx, "%s_weights_%012" PRIx64, e->name, weights_digest(e) >> 16);
+}
+
+const char *weights_pointer(const Emitter *e)
+{
+    if (e->options->weights == WEIGHTS_BINARY)
+        return format(
+            e->ctx,
+            "(const struct %s_weights *)((const char *)weights_file + WEIGHTS_HEADER_BYTES)",
+            e->name);
+    return format(e->ctx, "&%s%s", weights_symbol(e), weights_are_bytes(e) ? ".weights" : "");
+}
+
+static const char *declaration(const Emitter *e)
+{
+    return format(e->ctx,
+                  weights_are_bytes(e) ? "const union %s_weight_bytes %s"
+                                       : "const struct %s_weights %s",
+                  e->name, weights_symbol(e));
 }
 
 static const char *definition_head(const Emitter *e)
 {
-    return format(e->ctx, "%sconst struct %s_weights %s %s_WEIGHTS_ATTRIBUTE",
-                  e->options->weights == WEIGHTS_INLINE ? "static " : "", e->name,
-                  weights_symbol(e), e->prefix);
+    return format(e->ctx, "%s%s %s_WEIGHTS_ATTRIBUTE",
+                  e->options->weights == WEIGHTS_INLINE ? "static " : "", declaration(e),
+                  e->prefix);
 }
 
 static void write_attribute_default(const Emitter *e, Writer *w)
@@ -61,25 +109,35 @@ static void write_attribute_default(const Emitter *e, Writer *w)
 
 void write_weights_type(const Emitter *e, Writer *w)
 {
-    bool any_aligned = false;
-    EACH (const Buffer, weight, e->program->weights)
-        any_aligned = any_aligned || is_aligned(e, weight);
-    if (any_aligned)
-        text_printf(&w->text,
-                    "#ifdef __GNUC__\n#define ALIGNED __attribute__((aligned(%d)))\n"
-                    "#else\n#define ALIGNED\n#endif\n\n",
-                    e->options->target->alignment);
-    write_open(w, format(e->ctx, "struct %s_weights", e->name));
-    write_members(e, w);
-    write_close(w, ";");
-    write_blank(w);
+    write_structure(e, w);
+    if (e->options->weights == WEIGHTS_BINARY)
+        return;
+    if (weights_are_bytes(e))
+        write_string_type(e, w);
     if (e->options->weights == WEIGHTS_SEPARATE) {
         write_comment(w, "The name holds a digest of that layout, so that no other weights link.");
-        write_line(w, "extern const struct %s_weights %s;", e->name, weights_symbol(e));
+        write_line(w, "extern %s;", declaration(e));
     } else {
         write_attribute_default(e, w);
         write_line(w, "%s;", definition_head(e));
     }
+    write_blank(w);
+}
+
+const char *weights_check_signature(const Emitter *e)
+{
+    return format(e->ctx, "int %s_check_weights(const void *weights, size_t size)", e->name);
+}
+
+void write_weights_check(const Emitter *e, Writer *w)
+{
+    write_line(w, "%s", weights_check_signature(e));
+    write_open(w, "");
+    write_line(w,
+               "return weights_file_is_sound(weights, size, UINT64_C(0x%016" PRIx64 "), %" PRId64
+               "u) ? %s_OK : %s_ERROR_WEIGHTS;",
+               weights_digest(e), weights_size(e), e->prefix, e->prefix);
+    write_close(w, "");
     write_blank(w);
 }
 
@@ -107,11 +165,8 @@ static void write_values(Writer *w, const Buffer *weight)
     write_blank(w);
 }
 
-void write_weights(const Emitter *e, Writer *w)
+static void write_numbers(const Emitter *e, Writer *w)
 {
-    if (e->options->weights == WEIGHTS_SEPARATE)
-        write_attribute_default(e, w);
-    write_open(w, format(e->ctx, "%s =", definition_head(e)));
     EACH (const Buffer, weight, e->program->weights) {
         const char *source = weight->source ? comment_text(e->ctx, weight->source) : NULL;
         write_comment(w, "%s%s%.60s", buffer_type_text(e->ctx, weight), source ? ", from " : "",
@@ -120,18 +175,42 @@ void write_weights(const Emitter *e, Writer *w)
         write_values(w, weight);
         write_close(w, ",");
     }
-    write_close(w, ";");
 }
 
-const char *emit_weights_source(const Emitter *e)
+const CFile *end_with_weights(const Emitter *e, Writer *w)
+{
+    CFile *file = NEW(e->ctx, CFile);
+    write_comment(w, "The SHA-256 of the model is %s.", e->model_sha256);
+    if (e->program->weights.count && e->options->weights == WEIGHTS_SEPARATE)
+        write_attribute_default(e, w);
+    if (weights_are_bytes(e)) {
+        write_line(w, "%s = {{", definition_head(e));
+        file->strings = e;
+    } else if (e->program->weights.count) {
+        write_open(w, format(e->ctx, "%s =", definition_head(e)));
+        write_numbers(e, w);
+        write_close(w, ";");
+    }
+    file->text = text_string(&w->text);
+    return file;
+}
+
+const CFile *weights_source_file(const Emitter *e)
 {
     Writer *w = writer_new(e->ctx);
-    write_comment(w, "%s\nThe weights of the model whose SHA-256 is\n%s.", generated_by(e),
-                  e->model_sha256);
+    write_comment(w, "%s", generated_by(e));
     text_add(&w->text, "#include <math.h>\n#include <stdint.h>\n\n");
-    if (e->program->weights.count) {
+    if (e->program->weights.count)
         write_weights_type(e, w);
-        write_weights(e, w);
+    return end_with_weights(e, w);
+}
+
+void emit_c_file(Sink *sink, const void *data)
+{
+    const CFile *file = data;
+    sink->write(sink, file->text, strlen(file->text));
+    if (file->strings) {
+        write_weight_strings(file->strings, sink);
+        sink->write(sink, "}};\n", strlen("}};\n"));
     }
-    return text_string(&w->text);
 }

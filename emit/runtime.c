@@ -36,6 +36,8 @@ static void split(Runtime *runtime)
                     string_from_bytes(runtime->ctx, at + 1, word_length(at + 1)), piece);
         const char *next = strstr(at, PIECE_MARK), *end = strstr(at, END_MARK);
         end = next && next < end ? next : end;
+        const char *hint = strstr(at, "\n// clang-format");
+        end = hint && hint < end ? hint : end;
         while (end[-1] == '\n')
             end--;
         piece->text = string_from_bytes(runtime->ctx, at + 1, (size_t)(end - at - 1));

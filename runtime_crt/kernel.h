@@ -3,10 +3,11 @@
 #define RUNTIME_CRT_KERNEL_H
 
 // piece: KERNEL
-/* GCC's -O2 alone leaves most loops scalar. None of these options changes a result. */
+/* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
-    !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__ARM_NEON))
-#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math")
+    !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__aarch64__))
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math", \
+                     "fp-contract=fast")
 #endif
 
 /* Each layer keeps its own stack frame, and its own line in a profile. */
@@ -15,6 +16,17 @@
 #else
 #define KERNEL static
 #endif
+
+// piece: SHARED_OUT ONE_THREAD ON_THREADS
+/* With OpenMP, threads share out the trips of a loop. No sum is split, so no result changes. */
+#ifdef _OPENMP
+#define OMP(directive) _Pragma(#directive)
+#else
+#define OMP(directive)
+#endif
+#define ON_THREADS(count) OMP(omp parallel num_threads(count))
+#define SHARED_OUT(loops) OMP(omp for collapse(loops) schedule(static))
+#define ONE_THREAD OMP(omp single)
 
 // end of pieces
 

@@ -6,49 +6,63 @@
 #include "runtime_crt/vector.h"
 
 // piece: tile_vectors
-/* How many vectors of each row fit in registers at once. */
-ALWAYS_INLINE int tile_vectors(int height, int width)
+/* How many of a row's vectors to work on at once, so that 12 registers hold all the sums. */
+ALWAYS_INLINE int tile_vectors(int height, int all)
 {
-    const int all = width / LANES, room = ACCUMULATORS / height;
-    const int odd = all % 3 == 0 && room >= 3 ? 3 : 1, twos = all & -all, most = room / odd;
+    const int room = 12 / height, twos = all & -all;
+    const int odd = all % 3 == 0 && room >= 3 ? 3 : 1, most = room / odd;
     const int power = most >= 8 ? 8 : most >= 4 ? 4 : most >= 2 ? 2 : 1;
     return odd * (power < twos ? power : twos);
 }
 
+// clang-format off
 // piece: window_tile
 /* Fills sum[height][width]. Row i reads x from i * row_step on, at a window of ny by nx taps that
  * are y_step and x_step apart, and `depth` values at each tap. The weights are read in order,
  * `width` at a time. If `per_channel`, each column reads its own channel of x. */
-ALWAYS_INLINE void window_tile(float *sum, int height, int width, const float *x, int row_step,
-                               const float *weight, int ny, int y_step, int nx, int x_step,
-                               int depth, int per_channel)
-{
-    const int vectors = tile_vectors(height, width);
-    for (int column = 0; column < width; column += vectors * LANES) {
-        vec acc[ACCUMULATORS];
-        int w = column;
-        UNROLLED
-        for (int i = 0; i < height * vectors; i++)
-            acc[i] = vec_splat(0.0f);
-        for (int ky = 0; ky < ny; ky++) {
-            for (int kx = 0; kx < nx; kx++) {
-                for (int k = 0; k < depth; k++, w += width) {
-                    UNROLLED
-                    for (int i = 0; i < height * vectors; i++) {
-                        const float *in = &x[ky * y_step + kx * x_step + i / vectors * row_step];
-                        const int j = i % vectors * LANES;
-                        const vec a = per_channel ? vec_load(&in[column + j]) : vec_splat(in[k]);
-                        acc[i] = vec_madd(a, vec_load(&weight[w + j]), acc[i]);
-                    }
-                }
-            }
-        }
-        UNROLLED
-        for (int i = 0; i < height * vectors; i++)
-            vec_store(&sum[i / vectors * width + column + i % vectors * LANES], acc[i]);
+#define DEFINE_TILE(name, vec)                                                                    \
+    ALWAYS_INLINE void name(float *sum, int height, int width, const float *x, int row_step,      \
+                            const float *weight, int ny, int y_step, int nx, int x_step,          \
+                            int depth, int per_channel)                                           \
+    {                                                                                             \
+        const int n = (int)(sizeof(vec) / 4), vectors = tile_vectors(height, width / n);          \
+        for (int column = 0; column < width; column += vectors * n) {                             \
+            vec acc[12];                                                                          \
+            int w = column;                                                                       \
+            UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
+                acc[i] = (vec){0};                                                                \
+            for (int ky = 0; ky < ny; ky++)                                                       \
+            for (int kx = 0; kx < nx; kx++)                                                       \
+            for (int k = 0; k < depth; k++, w += width) {                                         \
+                UNROLLED for (int i = 0; i < height * vectors; i++) {                             \
+                    const float *in = &x[ky * y_step + kx * x_step + i / vectors * row_step];     \
+                    const vec b = *(const vec *)&weight[w + i % vectors * n];                     \
+                    if (per_channel)                                                              \
+                        acc[i] += *(const vec *)&in[column + i % vectors * n] * b;                \
+                    else                                                                          \
+                        acc[i] += in[k] * b;                                                      \
+                }                                                                                 \
+            }                                                                                     \
+            UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
+                *(vec *)&sum[i / vectors * width + column + i % vectors * n] = acc[i];            \
+        }                                                                                         \
     }
-}
+#if LANES > 1
+typedef float vec4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float vec8 __attribute__((vector_size(32), aligned(4), may_alias));
+typedef float vec16 __attribute__((vector_size(64), aligned(4), may_alias));
+DEFINE_TILE(tile_by_4, vec4)
+DEFINE_TILE(tile_by_8, vec8)
+DEFINE_TILE(tile_by_16, vec16)
+#define window_tile(sum, height, width, ...)                                       \
+    (lanes == 16 && (width) % 16 == 0 ? tile_by_16(sum, height, width, __VA_ARGS__) \
+     : lanes >= 8 ? tile_by_8(sum, height, width, __VA_ARGS__)                      \
+                  : tile_by_4(sum, height, width, __VA_ARGS__))
+#else
+DEFINE_TILE(window_tile, float)
+#endif
 
+// clang-format on
 // piece: matmul_tile
 #define matmul_tile(sum, height, width, x, row_step, weight, depth) \
     window_tile(sum, height, width, x, row_step, weight, 1, 0, 1, 0, depth, 0)

@@ -1,40 +1,60 @@
-/* The thin layer over each instruction set that the tiles are written in. */
+/* Vectors of floats, and the choice of their width for the processor. */
 #ifndef RUNTIME_CRT_VECTOR_H
 #define RUNTIME_CRT_VECTOR_H
 
-// piece: vec LANES ACCUMULATORS vec_splat vec_load vec_store vec_madd
-#if !defined(AOTC_PLAIN_C) && defined(__AVX2__) && (defined(__FMA__) || defined(_MSC_VER))
-#include <immintrin.h>
-typedef __m256 vec;
-enum { LANES = 8, ACCUMULATORS = 12 };
-#define vec_splat _mm256_set1_ps
-#define vec_load _mm256_loadu_ps
-#define vec_store _mm256_storeu_ps
-#define vec_madd _mm256_fmadd_ps
-#elif !defined(AOTC_PLAIN_C) && (defined(__SSE2__) || defined(_M_X64))
-#include <xmmintrin.h>
-typedef __m128 vec;
-enum { LANES = 4, ACCUMULATORS = 12 };
-#define vec_splat _mm_set1_ps
-#define vec_load _mm_loadu_ps
-#define vec_store _mm_storeu_ps
-#define vec_madd(a, b, sum) _mm_add_ps(_mm_mul_ps(a, b), sum)
-#elif !defined(AOTC_PLAIN_C) && defined(__aarch64__) && defined(__ARM_NEON)
-#include <arm_neon.h>
-typedef float32x4_t vec;
-enum { LANES = 4, ACCUMULATORS = 24 };
-#define vec_splat vdupq_n_f32
-#define vec_load vld1q_f32
-#define vec_store vst1q_f32
-#define vec_madd(a, b, sum) vfmaq_f32(sum, a, b)
+#include "runtime_crt/kernel.h"
+
+// piece: LANES ISA DISPATCHES
+/* How many floats the build's own instruction set takes at once. */
+#if defined(AOTC_LANES)
+#define LANES AOTC_LANES
+#elif defined(__GNUC__) && defined(__AVX__)
+#ifdef __AVX512F__
+#define LANES 16
 #else
-typedef float vec;
-enum { LANES = 1, ACCUMULATORS = 12 };
-#define vec_splat(x) (x)
-#define vec_load(from) (*(from))
-#define vec_store(to, x) (*(to) = (x))
-#define vec_madd(a, b, sum) ((a) * (b) + (sum))
+#define LANES 8
 #endif
+#elif defined(__GNUC__) && (defined(__SSE2__) || defined(__aarch64__) || defined(__wasm_simd128__))
+#define LANES 4
+#else
+#define LANES 1
+#endif
+#if LANES == 4 && defined(__x86_64__) && !defined(_MSC_VER) && !defined(AOTC_LANES) && \
+    !defined(AOTC_NO_DISPATCH)
+#define DISPATCHES
+#endif
+#ifdef __GNUC__
+#define ISA const int lanes __attribute__((unused))
+#else
+#define ISA const int lanes
+#endif
+
+// clang-format off
+// piece: VARIANTS
+/* Makes layer_NAME from vector_NAME, which has `count` buffers. A build for plain x86-64 gets a
+ * copy for each instruction set, and runs the widest that the processor has. */
+#define VARIANT(type, give, function, name, count, lanes) \
+    KERNEL type function(PARAMETERS_##count) { give vector_##name(lanes, ARGUMENTS_##count); }
+#ifdef DISPATCHES
+#define HAS(feature) __builtin_cpu_supports(feature)
+#define VARIANTS(type, give, name, count)                                                       \
+    __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma")))                           \
+    VARIANT(type, give, avx512_##name, name, count, 16)                                         \
+    __attribute__((target("avx2,fma"))) VARIANT(type, give, avx2_##name, name, count, 8)        \
+    VARIANT(type, give, sse2_##name, name, count, 4)                                            \
+    static type layer_##name(PARAMETERS_##count) {                                              \
+        give (HAS("avx512vl") && HAS("avx512bw") && HAS("avx512dq") ? avx512_##name             \
+              : HAS("avx2") && HAS("fma") ? avx2_##name : sse2_##name)(ARGUMENTS_##count); }
+#else
+#define VARIANTS(type, give, name, count) VARIANT(type, give, layer_##name, name, count, LANES)
+#endif
+
+// clang-format on
+// piece: VECTORISED
+#define VECTORISED(name, count) VARIANTS(void, , name, count)
+
+// piece: VECTORISED_WITH_STATUS
+#define VECTORISED_WITH_STATUS(name, count) VARIANTS(int, return, name, count)
 
 // piece: UNROLLED
 /* For a loop over registers, whose trip count is constant once its function is inlined. */

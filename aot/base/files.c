@@ -71,28 +71,59 @@ bool same_file(Context *ctx, const char *a, const char *b)
     return equal(destination(ctx, a), destination(ctx, b));
 }
 
-static bool has_content(const char *path, Bytes content)
+void write_string(Sink *sink, const void *data)
 {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return false;
-    uint8_t chunk[1 << 14];
-    size_t at = 0, size;
-    while ((size = fread(chunk, 1, sizeof chunk, file)) > 0 && size <= content.size - at &&
-           memcmp(chunk, content.data + at, size) == 0)
-        at += size;
-    fclose(file);
-    return size == 0 && at == content.size;
+    sink->write(sink, data, strlen(data));
+}
+
+typedef struct FileSink {
+    Sink sink;
+    FILE *file;
+    bool skips_returns;
+    size_t line;
+    int error;
+} FileSink;
+
+static void compare_part(Sink *sink, const void *bytes, size_t size)
+{
+    FileSink *s = (FileSink *)sink;
+    for (const unsigned char *wanted = bytes; size && !sink->is_done; size--, wanted++) {
+        int found = getc_unlocked(s->file);
+        if (found == '\r' && *wanted == '\n' && s->skips_returns)
+            found = getc_unlocked(s->file);
+        sink->is_done = found != *wanted;
+        s->line += !sink->is_done && found == '\n';
+    }
+}
+
+size_t file_difference(const OutputFile *file, bool allows_crlf)
+{
+    FileSink s = {{compare_part}, fopen(file->path, "rb"), allows_crlf && !file->is_binary, 1};
+    if (!s.file)
+        return 1;
+    file->write(&s.sink, file->data);
+    bool is_same = !s.sink.is_done && getc(s.file) == EOF;
+    fclose(s.file);
+    return is_same ? 0 : s.line;
+}
+
+static void write_part(Sink *sink, const void *bytes, size_t size)
+{
+    FileSink *s = (FileSink *)sink;
+    if (size && !sink->is_done && fwrite(bytes, 1, size, s->file) != size) {
+        s->error = errno;
+        sink->is_done = true;
+    }
 }
 
 /* Returns 0 or an errno. */
-static int write_whole(const char *path, const char *mode, Bytes content)
+static int write_whole(const char *path, const char *mode, const OutputFile *content)
 {
-    FILE *file = fopen(path, mode);
-    if (!file)
+    FileSink s = {{write_part}, fopen(path, mode)};
+    if (!s.file)
         return errno;
-    int error = fwrite(content.data, 1, content.size, file) == content.size ? 0 : errno;
-    return fclose(file) != 0 && !error ? errno : error;
+    content->write(&s.sink, content->data);
+    return fclose(s.file) != 0 && !s.error ? errno : s.error;
 }
 
 typedef struct Staged {
@@ -105,12 +136,12 @@ static int stage(Context *ctx, const OutputFile *file, Staged *staged)
     struct stat status;
     bool exists = stat(file->path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode)) /* such as /dev/stdout, which must not be replaced */
-        return write_whole(file->path, "wb", file->content);
-    if (exists && has_content(file->path, file->content))
+        return write_whole(file->path, "wb", file);
+    if (exists && !file_difference(file, false))
         return 0;
     staged->place = destination(ctx, file->path);
     staged->temporary = format(ctx, "%s.%ld.tmp", staged->place, (long)getpid());
-    int error = write_whole(staged->temporary, "wbx", file->content);
+    int error = write_whole(staged->temporary, "wbx", file);
     if (!error && exists && chmod(staged->temporary, status.st_mode & 0777) != 0)
         return errno;
     return error;

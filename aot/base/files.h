@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "aot/base/list.h"
+#include "aot/base/sink.h"
 
 typedef struct Bytes {
     const uint8_t *data;
@@ -13,7 +14,9 @@ typedef struct Bytes {
 
 typedef struct OutputFile {
     const char *path;
-    Bytes content;
+    FileWriter *write;
+    const void *data;
+    bool is_binary;
 } OutputFile;
 
 typedef LIST(OutputFile) OutputFiles;
@@ -23,6 +26,13 @@ Bytes file_read(Context *ctx, const char *path);
 bool file_exists(const char *path);
 /* Whether two paths lead to one file, which need not exist yet. */
 bool same_file(Context *ctx, const char *a, const char *b);
+
+/* For a file whose data is a string. */
+FileWriter write_string;
+
+/* The first line on which the file on disk differs, or 0. With `allows_crlf`, a text file may have
+ * the line ends that Git gives it on Windows. */
+size_t file_difference(const OutputFile *file, bool allows_crlf);
 
 /* Writes every file beside its place, and only then moves them in. A file that already has its
  * content is left alone, and keeps its modification time. */

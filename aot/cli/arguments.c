@@ -96,13 +96,22 @@ static void set_io(Arguments *a, const char *value)
 
 static void set_weights(Arguments *a, const char *value)
 {
-    a->options.weights = (WeightsMode)CHOOSE(a, value, "inline", "separate");
+    a->options.weights = (WeightsMode)CHOOSE(a, value, "inline", "separate", "binary");
 }
 
 static void set_ram_limit(Arguments *a, const char *value)
 {
     if (!parse_int64(value, &a->options.ram_limit) || a->options.ram_limit < 1)
         fail(a->ctx, "'%s' must be a number of bytes, such as 65536", printable(a->ctx, value));
+}
+
+static void set_threads(Arguments *a, const char *value)
+{
+    enum { MOST_THREADS = 1024 };
+    int64_t threads;
+    if (!parse_int64(value, &threads) || threads < 1 || threads > MOST_THREADS)
+        fail(a->ctx, "'%s' must be a number from 1 to %d", printable(a->ctx, value), MOST_THREADS);
+    a->options.threads = (int)threads;
 }
 
 static void set_manifest(Arguments *a, const char *value)
@@ -150,7 +159,8 @@ static const Flag FLAGS[] = {
     {"--rename", "PORT=NAME", MODEL_COMMANDS, true, add_rename, "give a port its C name"},
     {"--target", "NAME", MODEL_COMMANDS, true, set_target, "the processor: see 'aotc targets'"},
     {"--io", "pointers|workspace", MODEL_COMMANDS, true, set_io, "where inputs and outputs live"},
-    {"--weights", "inline|separate", MODEL_COMMANDS, true, set_weights, "in PATH.c, or in PATH_weights.c"},
+    {"--weights", "inline|separate|binary", MODEL_COMMANDS, true, set_weights, "in PATH.c, PATH_weights.c or PATH.weights"},
+    {"--threads", "N", MODEL_COMMANDS, true, set_threads, "use up to N threads when built with OpenMP"},
     {"--quantized-io", NULL, MODEL_COMMANDS, true, set_quantized_io, "give a quantized model integer ports"},
     {"--keep-channels", NULL, MODEL_COMMANDS, true, set_keep_channels, "no optimisation that looks at trained values"},
     {"--ram-limit", "BYTES", MODEL_COMMANDS, true, set_ram_limit, "the fastest plan whose workspace fits"},
@@ -173,7 +183,7 @@ static bool needs_value(const Flag *flag)
 
 void print_flags(int command)
 {
-    enum { HELP_COLUMN = 32 };
+    enum { HELP_COLUMN = 34 };
     for (int i = 0; i < COUNT_OF(FLAGS); i++) {
         const Flag *flag = &FLAGS[i];
         if (!(flag->commands & command))

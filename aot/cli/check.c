@@ -3,24 +3,16 @@
 
 #include "aot/cli/cli.h"
 
-/* The first line on which they differ, or 0. Git may have checked the file out with CRLF. */
-static size_t first_difference(Bytes found, Bytes wanted)
-{
-    size_t line = 1, at = 0;
-    for (size_t i = 0; i < found.size; i++) {
-        if (at < wanted.size && found.data[i] == wanted.data[at])
-            line += wanted.data[at++] == '\n';
-        else if (found.data[i] != '\r' || i + 1 == found.size || found.data[i + 1] != '\n')
-            return line;
-    }
-    return at == wanted.size ? 0 : line;
-}
-
 /* NULL unless the file says that another version made it. */
-static const char *other_version(Context *ctx, Bytes file)
+static const char *other_version(Context *ctx, const char *path)
 {
-    const char *opening = "/* " GENERATED_BY, *text = (const char *)file.data;
-    if (!starts_with(text, opening))
+    char first_line[LINE_WIDTH] = "";
+    FILE *file = fopen(path, "rb");
+    bool was_read = file && fgets(first_line, sizeof first_line, file);
+    if (file)
+        fclose(file);
+    const char *opening = "/* " GENERATED_BY, *text = first_line;
+    if (!was_read || !starts_with(text, opening))
         return NULL;
     text += strlen(opening);
     size_t length = strcspn(text, " \r\n");
@@ -34,11 +26,13 @@ static const char *complaint(Context *ctx, const OutputFile *file)
 {
     if (!file_exists(file->path))
         return "is missing";
-    Bytes found = file_read(ctx, file->path);
-    size_t line = first_difference(found, file->content);
-    if (line && other_version(ctx, found))
-        return format(ctx, "was made by another version of aotc, %s; this is %s",
-                      other_version(ctx, found), AOTC_VERSION);
+    size_t line = file_difference(file, true);
+    const char *version = line ? other_version(ctx, file->path) : NULL;
+    if (version)
+        return format(ctx, "was made by another version of aotc, %s; this is %s", version,
+                      AOTC_VERSION);
+    if (line && file->is_binary)
+        return "is out of date";
     return line ? format(ctx, "is out of date, from line %zu", line) : NULL;
 }
 

@@ -64,19 +64,25 @@ Compilation *compile_model(const Arguments *arguments, const char *path)
         .flags = arguments->shaping_flags.length ? arguments->shaping_flags.bytes : "none",
         .model_sha256 = result->model.sha256,
     };
+    share_work((Program *)result->emitter.program, options);
     if (options->cuda)
         result->emitter.gpu = compile_again_for_gpu(arguments, path, options);
     ctx->where = NULL;
     return result;
 }
 
-static void add_file(Context *ctx, OutputFiles *files, const char *path, const char *text)
+static void add_file(Context *ctx, OutputFiles *files, OutputFile file)
 {
     for (int i = 0; i < files->count; i++)
-        if (same_file(ctx, files->items[i].path, path))
+        if (same_file(ctx, files->items[i].path, file.path))
             fail(ctx, "two outputs would both be written to '%s'; give each its own path",
-                 printable(ctx, path));
-    PUSH(ctx, *files, (OutputFile){path, {(const uint8_t *)text, strlen(text)}});
+                 printable(ctx, file.path));
+    PUSH(ctx, *files, file);
+}
+
+static void add_text(Context *ctx, OutputFiles *files, const char *path, const char *text)
+{
+    add_file(ctx, files, (OutputFile){path, write_string, text});
 }
 
 static OutputFiles generate(const Arguments *arguments, const Emitter *e)
@@ -84,14 +90,19 @@ static OutputFiles generate(const Arguments *arguments, const Emitter *e)
     Context *ctx = arguments->ctx;
     OutputFiles files = {0};
     const char *stem = output_stem(ctx, arguments->output);
-    add_file(ctx, &files, arguments->output, emit_source(e));
-    add_file(ctx, &files, format(ctx, "%s.h", stem), emit_header(e));
+    add_file(ctx, &files, (OutputFile){arguments->output, emit_c_file, source_file(e)});
+    add_text(ctx, &files, format(ctx, "%s.h", stem), emit_header(e));
     if (e->options->weights == WEIGHTS_SEPARATE)
-        add_file(ctx, &files, format(ctx, "%s_weights.c", stem), emit_weights_source(e));
+        add_file(
+            ctx, &files,
+            (OutputFile){format(ctx, "%s_weights.c", stem), emit_c_file, weights_source_file(e)});
+    if (e->options->weights == WEIGHTS_BINARY)
+        add_file(ctx, &files,
+                 (OutputFile){format(ctx, "%s.weights", stem), emit_weights_file, e, true});
     if (e->gpu)
-        add_file(ctx, &files, format(ctx, "%s.cu", stem), emit_cuda(e, e->gpu));
+        add_text(ctx, &files, format(ctx, "%s.cu", stem), emit_cuda(e, e->gpu));
     if (arguments->manifest)
-        add_file(ctx, &files, arguments->manifest, emit_manifest(e));
+        add_text(ctx, &files, arguments->manifest, emit_manifest(e));
     return files;
 }
 
@@ -130,7 +141,7 @@ int run_compile(const Arguments *arguments)
     if (arguments->only_checks)
         return files_are_current(ctx, &files) ? EXIT_DONE : EXIT_REFUSED;
     if (arguments->depfile)
-        add_file(ctx, &files, arguments->depfile,
+        add_text(ctx, &files, arguments->depfile,
                  make_rules(ctx, arguments->output, &compilation->model.files_read));
     for (int i = 0; i < files.count; i++)
         EACH (const char, source, compilation->model.files_read)

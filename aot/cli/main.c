@@ -1,3 +1,4 @@
+#include "aot/base/progress.h"
 #include "aot/cli/cli.h"
 
 typedef struct Command {
@@ -63,6 +64,7 @@ static void run(void *data)
         printf("aotc %s\n", AOTC_VERSION);
     else
         call->status = call->command->run(&call->arguments);
+    progress_clear(call->arguments.ctx);
     if (fflush(stdout) != 0 || ferror(stdout))
         fail(call->arguments.ctx, "cannot write to standard output");
 }

@@ -246,6 +246,13 @@ void code_end(Code *c)
         PUSH(c->ctx, *innermost(c)->block, statement);
 }
 
+void code_loops_are_independent(Code *c)
+{
+    EACH (const Scope, scope, c->scopes)
+        if (scope->statement)
+            scope->statement->is_independent = scope->statement->kind == STMT_FOR;
+}
+
 void code_end_to(Code *c, int depth)
 {
     while (code_depth(c) > depth)

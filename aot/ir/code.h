@@ -26,6 +26,8 @@ struct Stmt {
     Block body, otherwise;
     RunStatus status;
     const char *comment;
+    bool is_independent; /* a loop whose trips may run in any order */
+    int shared_loops;    /* how many loops, from this one in, threads share out */
     /* Of a loop in a GPU kernel. */
     int step; /* 0 stands for 1 */
     bool is_unrolled;
@@ -37,6 +39,7 @@ struct Function {
     Block body;
     Expr *result; /* of a scalar formula; a kernel has none */
     bool can_fail;
+    bool is_shared_out; /* every thread of a team runs it */
     /* Not 0 once it is the work of one GPU thread: the grid, and the threads in each block. */
     int64_t blocks, threads;
 };
@@ -100,6 +103,9 @@ void code_else(Code *c);
  * pass `extent`, and gives the item's number in the whole. */
 Expr *code_for_block(Code *c, const char *name, Expr *start, int64_t size, int64_t extent);
 void code_end(Code *c);
+
+/* Says that no trip of any loop that is now open depends on another. */
+void code_loops_are_independent(Code *c);
 
 int code_depth(const Code *c);
 /* Closes scopes until code_depth() is `depth` again. */

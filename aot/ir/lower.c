@@ -196,6 +196,7 @@ static void lower_pieces(Code *c, const Node *node)
         if (node_access(node, i) != ACCESS_PIECE || piece->storage == STORAGE_PIECE)
             continue;
         Position at = position_loops(c, piece->shape);
+        code_loops_are_independent(c);
         Expr *element = read_input(c, node, i, &at);
         code_assign(c, piece_element(c, node, i, &at), element);
         code_end_to(c, 0);
@@ -224,6 +225,7 @@ Function *lower_group(Graph *g, Lowering *lowering)
             (anchor->op->schedule ? anchor->op->schedule : lower_reduction)(c, anchor);
     } else if (root->op->element) {
         Position at = position_loops(c, output_of(root)->shape);
+        code_loops_are_independent(c);
         store_root(c, &at);
     } else {
         if (root->op->fusion == FUSION_PIECES)

@@ -123,6 +123,7 @@ static void reduce_across(Code *c, const Node *node, Position at, int axis)
     int64_t size = min64(extent, (int64_t)VECTORS_ACROSS * c->lowering->lanes);
     Ranges ranges = reducer->ranges(c, node, &at);
     Expr *start = ex_times(c, code_for(c, "block", ceil_div(extent, size)), size);
+    code_loops_are_independent(c);
     int depth = code_depth(c);
     Var *results = accumulators(c, accumulator_name(combiner), combiner,
                                 accumulator_dtype(combiner, output->dtype, &ranges), size);
@@ -148,6 +149,7 @@ void lower_reduction(Code *c, const Node *node)
     Position at = position_zero(c, output->shape.rank);
     for (int i = 0; i < last + !across; i++)
         at.at[i] = code_for(c, axis_name(node, i), output->shape.at[i]);
+    code_loops_are_independent(c);
     if (across) {
         reduce_across(c, node, at, last);
         return;

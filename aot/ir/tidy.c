@@ -128,6 +128,7 @@ static bool merge_loops(Code *c, Stmt *outer)
     if (!merge.is_possible)
         return false;
     outer->body = inner->body;
+    outer->is_independent &= inner->is_independent;
     Expr *counter = recount(c, outer, extent);
     substitute(c, &outer->body, merge.outer, ex_int(c, 0));
     substitute(c, &outer->body, merge.inner, counter);

@@ -19,7 +19,7 @@ typedef struct Namer {
 
 static bool is_taken_by_generated_code(const char *name)
 {
-    static const char *const OWN[] = {"workspace", "memory", "weights",
+    static const char *const OWN[] = {"workspace", "memory", "weights", "weights_file",
                                       "state",     "status", "stream"};
     for (int i = 0; i < COUNT_OF(OWN); i++)
         if (equal(name, OWN[i]))

@@ -6,13 +6,14 @@
 #include "targets/target.h"
 
 typedef enum IoMode { IO_POINTERS, IO_WORKSPACE } IoMode;
-typedef enum WeightsMode { WEIGHTS_INLINE, WEIGHTS_SEPARATE } WeightsMode;
+typedef enum WeightsMode { WEIGHTS_INLINE, WEIGHTS_SEPARATE, WEIGHTS_BINARY } WeightsMode;
 
 typedef struct Options {
     const char *name; /* the prefix of public symbols */
     const Target *target;
     IoMode io;
     WeightsMode weights;
+    int threads; /* 0 or 1 for none */
     bool quantized_io;
     bool keep_channels;    /* nothing may look at trained values */
     int64_t ram_limit;     /* in bytes; 0 for none */
@@ -24,5 +25,8 @@ typedef struct Options {
     bool is_for_gpu;
     bool (*own_schedule)(Code *c, const Node *anchor); /* see Lowering */
 } Options;
+
+struct Program;
+void share_work(struct Program *program, const Options *options);
 
 #endif

@@ -102,6 +102,7 @@ static void fill_border(Code *c, const Node *node, Position at, int axis)
             continue;
         Position rest =
             position_loops(c, dims_with(dims_range(outer, axis, outer.rank), 0, counts[side]));
+        code_loops_are_independent(c);
         rest.at[0] = ex_plus(c, rest.at[0], starts[side]);
         Position place = position_join(position_range(&at, 0, axis), rest);
         Expr *value = read_input_at(c, node, 1, ex_int(c, 0));

@@ -131,6 +131,7 @@ static void softmax_routine(Code *c, const Node *node)
     const Value *x = input_of(node, 0);
     int64_t extent = value_dim(x, softmax->axis);
     Line line = {node, position_loops(c, dims_with(x->shape, softmax->axis, 1)), softmax->axis};
+    code_loops_are_independent(c);
     Ranges along = {0};
     ranges_add(&along, NULL, ex_int(c, 0), ex_int(c, extent));
     Expr *greatest = lower_reduce(c, OP_MAX, x->dtype, &along, line_input, &line);

@@ -79,6 +79,7 @@ static void multiply(Code *c, const Product *p)
     top = rows % tile.height ? code_let(c, "top", top) : top;
     Expr *panel = code_for_block(c, "panel", p->first_panel, tile.panels_in_cache,
                                  ceil_div(attrs->columns, tile.width));
+    code_loops_are_independent(c);
     Var *sum = call_tile(c, p, top, panel);
 
     Expr *first_column = ex_times(c, panel, tile.width);

@@ -42,8 +42,9 @@ class Toolchain:
         )
 
 
-PLAIN = Toolchain()
-SANITIZED = Toolchain(sanitize=True)
+# One copy of each kernel builds in a third of the time; test_tiles.py covers the others.
+PLAIN = Toolchain(flags="-O1 -DAOTC_NO_DISPATCH")
+SANITIZED = Toolchain(flags="-O1 -DAOTC_NO_DISPATCH", sanitize=True)
 
 
 @dataclass(frozen=True)
