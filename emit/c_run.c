@@ -43,6 +43,39 @@ static const char *loop_head(const Emitter *e, const Step *step)
                   step->condition ? reference(e, step->condition) : "", counter);
 }
 
+/* Empty if the beat takes every trip. */
+static const char *beat_condition(Context *ctx, const Step *loop, Beat beat)
+{
+    const char *trip = loop->counter->name;
+    Text text = {.ctx = ctx};
+    if (beat.first >= beat.period)
+        text_join(&text, " && ", format(ctx, "*%s >= %" PRId64, trip, beat.first));
+    if (beat_last(beat) + beat.period < loop->trips)
+        text_join(&text, " && ", format(ctx, "*%s <= %" PRId64, trip, beat_last(beat)));
+    if (beat.period > 1)
+        text_join(&text, " && ",
+                  format(ctx, "*%s %% %" PRId64 " == %" PRId64, trip, beat.period,
+                         beat.first % beat.period));
+    return text_string(&text);
+}
+
+/* The calls of a row-wise chain. Neighbours with one beat share its test. */
+static void write_beats(const Emitter *e, Writer *w, const Step *loop)
+{
+    const char *open = "";
+    EACH (const Step, step, loop->body) {
+        const char *condition = beat_condition(e->ctx, loop, step->beat);
+        if (*open && !equal(open, condition))
+            write_close(w, "");
+        if (*condition && !equal(open, condition))
+            write_open(w, format(e->ctx, "if (%s)", condition));
+        write_call(e, w, step->kernel);
+        open = condition;
+    }
+    if (*open)
+        write_close(w, "");
+}
+
 static void write_steps(const Emitter *e, Writer *w, const Steps *steps)
 {
     EACH (const Step, step, *steps) {
@@ -54,7 +87,10 @@ static void write_steps(const Emitter *e, Writer *w, const Steps *steps)
             write_open(w, step->kind == STEP_LOOP
                               ? loop_head(e, step)
                               : format(e->ctx, "if (*%s)", reference(e, step->condition)));
-            write_steps(e, w, &step->body);
+            if (step->kept.count)
+                write_beats(e, w, step);
+            else
+                write_steps(e, w, &step->body);
             if (step->otherwise.count) {
                 write_close(w, " else {");
                 w->depth++;

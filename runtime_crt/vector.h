@@ -58,7 +58,10 @@
 
 // piece: UNROLLED
 /* For a loop over registers, whose trip count is constant once its function is inlined. */
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#elif defined(__GNUC__) && __GNUC__ >= 8
 #define UNROLLED _Pragma("GCC unroll 24")
 #else
 #define UNROLLED

@@ -16,6 +16,7 @@
 #define DENSE_ERROR_INDEX 1 /* an index in the data is out of range */
 #define DENSE_ERROR_SHAPE 2 /* the data asks for a shape that cannot be made */
 #define DENSE_ERROR_LIMIT 3 /* the data needs more room than was planned */
+#define DENSE_ERROR_WEIGHTS 4 /* the weights file is short, damaged, misaligned or another model's */
 
 /* All the memory that a run needs. It keeps nothing between runs. */
 #define DENSE_WORKSPACE_BYTES 16
@@ -29,10 +30,15 @@ typedef union {
 int dense_run(dense_workspace *workspace, const float *features, float *probabilities);
 #endif
 
-/* GCC's -O2 alone leaves most loops scalar. None of these options changes a result. */
+#if defined(DENSE_NO_DISPATCH) && !defined(AOTC_NO_DISPATCH)
+#define AOTC_NO_DISPATCH
+#endif
+
+/* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
-    !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__ARM_NEON))
-#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math")
+    !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__aarch64__))
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math", \
+                     "fp-contract=fast")
 #endif
 
 /* Each layer keeps its own stack frame, and its own line in a profile. */
@@ -88,51 +94,65 @@ ALWAYS_INLINE float exp_f32(float x)
     return (expm1_near_zero(r) + 1.0f) * first * second;
 }
 
-#if !defined(AOTC_PLAIN_C) && defined(__AVX2__) && (defined(__FMA__) || defined(_MSC_VER))
-#include <immintrin.h>
-typedef __m256 vec;
-enum { LANES = 8, ACCUMULATORS = 12 };
-#define vec_splat _mm256_set1_ps
-#define vec_load _mm256_loadu_ps
-#define vec_store _mm256_storeu_ps
-#define vec_madd _mm256_fmadd_ps
-#elif !defined(AOTC_PLAIN_C) && (defined(__SSE2__) || defined(_M_X64))
-#include <xmmintrin.h>
-typedef __m128 vec;
-enum { LANES = 4, ACCUMULATORS = 12 };
-#define vec_splat _mm_set1_ps
-#define vec_load _mm_loadu_ps
-#define vec_store _mm_storeu_ps
-#define vec_madd(a, b, sum) _mm_add_ps(_mm_mul_ps(a, b), sum)
-#elif !defined(AOTC_PLAIN_C) && defined(__aarch64__) && defined(__ARM_NEON)
-#include <arm_neon.h>
-typedef float32x4_t vec;
-enum { LANES = 4, ACCUMULATORS = 24 };
-#define vec_splat vdupq_n_f32
-#define vec_load vld1q_f32
-#define vec_store vst1q_f32
-#define vec_madd(a, b, sum) vfmaq_f32(sum, a, b)
+/* How many floats the build's own instruction set takes at once. */
+#if defined(AOTC_LANES)
+#define LANES AOTC_LANES
+#elif defined(__GNUC__) && defined(__AVX__)
+#ifdef __AVX512F__
+#define LANES 16
 #else
-typedef float vec;
-enum { LANES = 1, ACCUMULATORS = 12 };
-#define vec_splat(x) (x)
-#define vec_load(from) (*(from))
-#define vec_store(to, x) (*(to) = (x))
-#define vec_madd(a, b, sum) ((a) * (b) + (sum))
+#define LANES 8
+#endif
+#elif defined(__GNUC__) && (defined(__SSE2__) || defined(__aarch64__) || defined(__wasm_simd128__))
+#define LANES 4
+#else
+#define LANES 1
+#endif
+#if LANES == 4 && defined(__x86_64__) && !defined(_MSC_VER) && !defined(AOTC_LANES) && \
+    !defined(AOTC_NO_DISPATCH)
+#define DISPATCHES
+#endif
+#ifdef __GNUC__
+#define ISA const int lanes __attribute__((unused))
+#else
+#define ISA const int lanes
 #endif
 
+/* Makes layer_NAME from vector_NAME, which has `count` buffers. A build for plain x86-64 gets a
+ * copy for each instruction set, and runs the widest that the processor has. */
+#define VARIANT(type, give, function, name, count, lanes) \
+    KERNEL type function(PARAMETERS_##count) { give vector_##name(lanes, ARGUMENTS_##count); }
+#ifdef DISPATCHES
+#define HAS(feature) __builtin_cpu_supports(feature)
+#define VARIANTS(type, give, name, count)                                                       \
+    __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma")))                           \
+    VARIANT(type, give, avx512_##name, name, count, 16)                                         \
+    __attribute__((target("avx2,fma"))) VARIANT(type, give, avx2_##name, name, count, 8)        \
+    VARIANT(type, give, sse2_##name, name, count, 4)                                            \
+    static type layer_##name(PARAMETERS_##count) {                                              \
+        give (HAS("avx512vl") && HAS("avx512bw") && HAS("avx512dq") ? avx512_##name             \
+              : HAS("avx2") && HAS("fma") ? avx2_##name : sse2_##name)(ARGUMENTS_##count); }
+#else
+#define VARIANTS(type, give, name, count) VARIANT(type, give, layer_##name, name, count, LANES)
+#endif
+
+#define VECTORISED(name, count) VARIANTS(void, , name, count)
+
 /* For a loop over registers, whose trip count is constant once its function is inlined. */
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#elif defined(__GNUC__) && __GNUC__ >= 8
 #define UNROLLED _Pragma("GCC unroll 24")
 #else
 #define UNROLLED
 #endif
 
-/* How many vectors of each row fit in registers at once. */
-ALWAYS_INLINE int tile_vectors(int height, int width)
+/* How many of a row's vectors to work on at once, so that 12 registers hold all the sums. */
+ALWAYS_INLINE int tile_vectors(int height, int all)
 {
-    const int all = width / LANES, room = ACCUMULATORS / height;
-    const int odd = all % 3 == 0 && room >= 3 ? 3 : 1, twos = all & -all, most = room / odd;
+    const int room = 12 / height, twos = all & -all;
+    const int odd = all % 3 == 0 && room >= 3 ? 3 : 1, most = room / odd;
     const int power = most >= 8 ? 8 : most >= 4 ? 4 : most >= 2 ? 2 : 1;
     return odd * (power < twos ? power : twos);
 }
@@ -140,38 +160,59 @@ ALWAYS_INLINE int tile_vectors(int height, int width)
 /* Fills sum[height][width]. Row i reads x from i * row_step on, at a window of ny by nx taps that
  * are y_step and x_step apart, and `depth` values at each tap. The weights are read in order,
  * `width` at a time. If `per_channel`, each column reads its own channel of x. */
-ALWAYS_INLINE void window_tile(float *sum, int height, int width, const float *x, int row_step,
-                               const float *weight, int ny, int y_step, int nx, int x_step,
-                               int depth, int per_channel)
-{
-    const int vectors = tile_vectors(height, width);
-    for (int column = 0; column < width; column += vectors * LANES) {
-        vec acc[ACCUMULATORS];
-        int w = column;
-        UNROLLED
-        for (int i = 0; i < height * vectors; i++)
-            acc[i] = vec_splat(0.0f);
-        for (int ky = 0; ky < ny; ky++) {
-            for (int kx = 0; kx < nx; kx++) {
-                for (int k = 0; k < depth; k++, w += width) {
-                    UNROLLED
-                    for (int i = 0; i < height * vectors; i++) {
-                        const float *in = &x[ky * y_step + kx * x_step + i / vectors * row_step];
-                        const int j = i % vectors * LANES;
-                        const vec a = per_channel ? vec_load(&in[column + j]) : vec_splat(in[k]);
-                        acc[i] = vec_madd(a, vec_load(&weight[w + j]), acc[i]);
-                    }
-                }
-            }
-        }
-        UNROLLED
-        for (int i = 0; i < height * vectors; i++)
-            vec_store(&sum[i / vectors * width + column + i % vectors * LANES], acc[i]);
+#define DEFINE_TILE(name, vec)                                                                    \
+    ALWAYS_INLINE void name(float *sum, int height, int width, const float *x, int row_step,      \
+                            const float *weight, int ny, int y_step, int nx, int x_step,          \
+                            int depth, int per_channel)                                           \
+    {                                                                                             \
+        const int n = (int)(sizeof(vec) / 4), vectors = tile_vectors(height, width / n);          \
+        for (int column = 0; column < width; column += vectors * n) {                             \
+            vec acc[12];                                                                          \
+            int w = column;                                                                       \
+            UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
+                acc[i] = (vec){0};                                                                \
+            for (int ky = 0; ky < ny; ky++)                                                       \
+            for (int kx = 0; kx < nx; kx++)                                                       \
+            for (int k = 0; k < depth; k++, w += width) {                                         \
+                UNROLLED for (int i = 0; i < height * vectors; i++) {                             \
+                    const float *in = &x[ky * y_step + kx * x_step + i / vectors * row_step];     \
+                    const vec b = *(const vec *)&weight[w + i % vectors * n];                     \
+                    if (per_channel)                                                              \
+                        acc[i] += *(const vec *)&in[column + i % vectors * n] * b;                \
+                    else                                                                          \
+                        acc[i] += in[k] * b;                                                      \
+                }                                                                                 \
+            }                                                                                     \
+            UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
+                *(vec *)&sum[i / vectors * width + column + i % vectors * n] = acc[i];            \
+        }                                                                                         \
     }
-}
+#if LANES > 1
+typedef float vec4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float vec8 __attribute__((vector_size(32), aligned(4), may_alias));
+typedef float vec16 __attribute__((vector_size(64), aligned(4), may_alias));
+DEFINE_TILE(tile_by_4, vec4)
+DEFINE_TILE(tile_by_8, vec8)
+DEFINE_TILE(tile_by_16, vec16)
+#define window_tile(sum, height, width, ...)                                       \
+    (lanes == 16 && (width) % 16 == 0 ? tile_by_16(sum, height, width, __VA_ARGS__) \
+     : lanes >= 8 ? tile_by_8(sum, height, width, __VA_ARGS__)                      \
+                  : tile_by_4(sum, height, width, __VA_ARGS__))
+#else
+DEFINE_TILE(window_tile, float)
+#endif
 
 #define matmul_tile(sum, height, width, x, row_step, weight, depth) \
     window_tile(sum, height, width, x, row_step, weight, 1, 0, 1, 0, depth, 0)
+
+#define PARAMETERS_1 const void *p1
+#define PARAMETERS_2 PARAMETERS_1, const void *p2
+#define PARAMETERS_3 PARAMETERS_2, const void *p3
+#define PARAMETERS_4 PARAMETERS_3, const void *p4
+#define ARGUMENTS_1 (void *)p1
+#define ARGUMENTS_2 ARGUMENTS_1, (void *)p2
+#define ARGUMENTS_3 ARGUMENTS_2, (void *)p3
+#define ARGUMENTS_4 ARGUMENTS_3, (void *)p4
 
 ALWAYS_INLINE float max_f32(float a, float b)
 {
@@ -180,14 +221,15 @@ ALWAYS_INLINE float max_f32(float a, float b)
 
 /* fc: Gemm, [1,2] -> [1,3]
  * From /fc/Gemm */
-KERNEL void layer_fc(const float *restrict x, const float *restrict weight,
-                     const float *restrict bias, float *restrict y)
+ALWAYS_INLINE void vector_fc(ISA, const float *restrict x, const float *restrict weight,
+                             const float *restrict bias, float *restrict y)
 {
     float sum[8];
     matmul_tile(sum, 1, 8, x, 2, weight, 2);
     for (int n = 0; n < 3; n++)
         y[n] = sum[n] + bias[n];
 }
+VECTORISED(fc, 4)
 
 /* softmax_3: Softmax, [1,3] -> [1,3] */
 KERNEL void layer_softmax_3(const float *restrict x, float *restrict y)

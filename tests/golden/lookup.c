@@ -16,6 +16,7 @@
 #define LOOKUP_ERROR_INDEX 1 /* an index in the data is out of range */
 #define LOOKUP_ERROR_SHAPE 2 /* the data asks for a shape that cannot be made */
 #define LOOKUP_ERROR_LIMIT 3 /* the data needs more room than was planned */
+#define LOOKUP_ERROR_WEIGHTS 4 /* the weights file is short, damaged, misaligned or another model's */
 
 /* All the memory that a run needs. It keeps nothing between runs. */
 #define LOOKUP_WORKSPACE_BYTES 8
@@ -29,10 +30,11 @@ typedef union {
 int lookup_run(lookup_workspace *workspace, const uint8_t *bytes, float *summary);
 #endif
 
-/* GCC's -O2 alone leaves most loops scalar. None of these options changes a result. */
+/* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
-    !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__ARM_NEON))
-#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math")
+    !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__aarch64__))
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math", \
+                     "fp-contract=fast")
 #endif
 
 /* Each layer keeps its own stack frame, and its own line in a profile. */

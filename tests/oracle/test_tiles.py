@@ -6,12 +6,14 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from harness import Toolchain, check, random
+from harness import SANITIZED, Toolchain, check, random
 
 TOOLCHAINS = {
-    "sanitized": Toolchain(sanitize=True),
-    "native": Toolchain(flags="-O2 -march=native"),
-    "plain-c": Toolchain(flags="-O1 -DAOTC_PLAIN_C"),
+    "sanitized": SANITIZED,
+    "dispatch": Toolchain(flags="-O2"),
+    "plain-c": Toolchain(flags="-O1 -DAOTC_LANES=1"),
+    # The compiler splits vectors that the processor lacks, so this runs anywhere.
+    "widest": Toolchain(flags="-O1 -DAOTC_LANES=16"),
     "clang": Toolchain("clang", "-O2 -march=native"),
 }
 
