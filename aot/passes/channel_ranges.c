@@ -43,8 +43,8 @@ bool keeps_channels_apart(const Node *node, int input)
         return !(((const ReduceAttrs *)node->attrs)->axes & AXIS(last));
     if (op == &TRANSPOSE_OP)
         return transpose_axes(node).at[last] == last;
-    return op == &MAP_OP || op == &CAST_OP || op == &REQUANTIZE_OP || op == &POOL_OP ||
-           op == &RESHAPE_OP || (op == &PAD_OP && input == 0) ||
+    return op == &MAP_OP || op == &CAST_OP || op == &REQUANTIZE_OP || op == &INTEGER_ADD_OP ||
+           op == &POOL_OP || op == &RESHAPE_OP || (op == &PAD_OP && input == 0) ||
            (is_table_lookup(node) && input == 1);
 }
 
@@ -145,6 +145,10 @@ static Interval mapped(const ChannelRanges *ranges, const Node *node, int64_t ch
     Interval b = channel_range(ranges, input_of(node, 1), channel);
     if (!is_small(a) || !is_small(b))
         return ANYTHING;
+    if (op == OP_MIN)
+        return (Interval){min64(a.low, b.low), min64(a.high, b.high)};
+    if (op == OP_MAX)
+        return (Interval){max64(a.low, b.low), max64(a.high, b.high)};
     Interval result = {INT64_MAX, INT64_MIN};
     for (int corner = 0; corner < 4; corner++) {
         Scalar x[] = {{.i = corner & 1 ? a.low : a.high}, {.i = corner & 2 ? b.low : b.high}};

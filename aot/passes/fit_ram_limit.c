@@ -86,13 +86,13 @@ static void find_peaks(const Estimate *e, bool overlaps)
 }
 
 /* A chain must not come between nodes that would share a kernel. */
-static bool reads_only_memory(const Estimate *e, const Node *node, const Beat *beats)
+static bool reads_only_memory(const Estimate *e, const Node *node, const Stream *streams)
 {
     EACH (const Value, x, node->inputs) {
-        while (!beats[x->id].count && !e->usage[x->id].is_stored &&
+        while (!streams[x->id].beat.count && !e->usage[x->id].is_stored &&
                x->node->op->fusion == FUSION_VIEW && x->node->inputs.count)
             x = input_of(x->node, 0);
-        if (!x->is_known && !beats[x->id].count && !e->usage[x->id].is_stored)
+        if (!x->is_known && !streams[x->id].beat.count && !e->usage[x->id].is_stored)
             return false;
     }
     return true;
@@ -111,7 +111,7 @@ static int64_t result_bytes(const Estimate *e, const Values *results, int last)
     return bytes;
 }
 
-static void list_chains_from(Estimate *e, int first, Beat *beats, Values *results)
+static void list_chains_from(Estimate *e, int first, Stream *streams, Values *results)
 {
     const Nodes *nodes = &e->g->nodes;
     int64_t kept = 0, longest_row = 0, slowness = 0;
@@ -120,12 +120,12 @@ static void list_chains_from(Estimate *e, int first, Beat *beats, Values *result
         Value *y = output_of(node);
         if (!is_layer(node))
             continue;
-        RowPlan plan = plan_rows(node, beats);
-        if (!plan.beat.count || !reads_only_memory(e, node, beats))
+        int64_t waiting =
+            reads_only_memory(e, node, streams) ? join_chain(node, streams) : CANNOT_JOIN;
+        if (waiting == CANNOT_JOIN)
             break;
-        beats[y->id] = plan.beat;
         PUSH(e->g->ctx, *results, y);
-        kept += plan.kept_bytes;
+        kept += waiting;
         slowness += node->op->macs ? node->op->macs(node) / MACS_PER_BYTE : 0;
         if (e->usage[y->id].is_stored) {
             longest_row = max64(longest_row, row_bytes(y));
@@ -137,7 +137,7 @@ static void list_chains_from(Estimate *e, int first, Beat *beats, Values *result
                  (Candidate){{first, i}, e->live[first] + bytes + kept + longest_row, slowness});
     }
     EACH (const Value, y, *results)
-        beats[y->id] = (Beat){0};
+        streams[y->id] = (Stream){0};
     results->count = 0;
 }
 
@@ -150,11 +150,11 @@ static Estimate estimate(Graph *g, const Options *options)
     find_storage(&e, options);
     find_last_readers(&e);
     find_peaks(&e, is_short_of_ram(options->target));
-    Beat *beats = NEW_ARRAY(ctx, Beat, g->module->value_count);
+    Stream *streams = NEW_ARRAY(ctx, Stream, g->module->value_count);
     Values results = {0};
     for (int i = 0; i < g->nodes.count; i++)
         if (is_layer(g->nodes.items[i]))
-            list_chains_from(&e, i, beats, &results);
+            list_chains_from(&e, i, streams, &results);
     return e;
 }
 

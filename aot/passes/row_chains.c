@@ -10,6 +10,12 @@
 
 enum { ROW_AXIS = 1 };
 
+/* When a node makes its rows. */
+typedef struct RowPlan {
+    Beat beat; /* its count is 0 if the node cannot join the chain */
+    int64_t kept_bytes;
+} RowPlan;
+
 bool is_layer(const Node *node)
 {
     return !output_of(node)->is_known && node->op->fusion != FUSION_SOURCE;
@@ -23,7 +29,7 @@ int64_t row_bytes(const Value *value)
 static bool has_rows(const Value *value)
 {
     return value->shape.rank >= 3 && value_dim(value, 0) == 1 && value_dim(value, ROW_AXIS) > 1 &&
-           value_count(value) && !dtype_is_packed(value->dtype);
+           !value->extents && value_count(value) && !dtype_is_packed(value->dtype);
 }
 
 /* The attributes of all three begin with it. */
@@ -62,33 +68,33 @@ static bool is_read_by_rows(const Node *node, int input)
     return shape.at[ROW_AXIS] > 1;
 }
 
-static bool can_read(const Node *node, int input, const Beat *beats)
+static bool can_read(const Node *node, int input, const Stream *streams)
 {
     const Value *x = input_of(node, input);
     if (!is_read_by_rows(node, input))
-        return !beats[x->id].count;
+        return !streams[x->id].beat.count;
     if (is_pointwise(node) && x->shape.rank != output_of(node)->shape.rank)
-        return !beats[x->id].count && !dtype_is_packed(x->dtype);
+        return !streams[x->id].beat.count && !dtype_is_packed(x->dtype);
     return has_rows(x);
 }
 
 /* Rows from outside the chain are fetched one in each tick. */
-static Beat beat_of(const Value *x, const Beat *beats)
+static Beat beat_of(const Value *x, const Stream *streams)
 {
-    return beats[x->id].count ? beats[x->id] : (Beat){0, 1, value_dim(x, ROW_AXIS)};
+    return streams[x->id].beat.count ? streams[x->id].beat : (Beat){0, 1, value_dim(x, ROW_AXIS)};
 }
 
 static bool needs_sliding(const Window *window)
 {
-    return window_span(window, 0) > 1 || window->strides.at[0] > 1 || window->after.at[0];
+    return window_span(window, 0) > 1 || window->after.at[0];
 }
 
 /* A row is made in the tick in which the last row of its window comes. */
-static RowPlan plan_window(const Node *node, const Beat *beats)
+static RowPlan plan_window(const Node *node, const Stream *streams)
 {
     const Window *window = window_of(node);
     const Value *x = input_of(node, 0);
-    Beat in = beat_of(x, beats);
+    Beat in = beat_of(x, streams);
     int64_t span = window_span(window, 0), wait = span - 1 - window->before.at[0];
     int64_t rows = value_dim(output_of(node), ROW_AXIS), stride = window->strides.at[0];
     /* Without its borders, a long sum along the rows alone would be added in another order. */
@@ -109,44 +115,56 @@ static int64_t rows_held(Beat in, Beat reader)
 }
 
 /* A row is made when its last input comes. */
-static RowPlan plan_joint(const Node *node, const Beat *beats)
+static RowPlan plan_joint(const Node *node, const Stream *streams)
 {
     RowPlan plan = {{0, 0, value_dim(output_of(node), ROW_AXIS)}};
     EACH (const Value, x, node->inputs) {
-        Beat in = beats[x->id];
+        Beat in = streams[x->id].beat;
         if (in.count && plan.beat.period && in.period != plan.beat.period)
             return (RowPlan){0};
         plan.beat.first = max64(plan.beat.first, in.first);
         plan.beat.period = max64(plan.beat.period, in.period);
     }
     plan.beat.period = max64(plan.beat.period, 1);
-    EACH (const Value, x, node->inputs)
-        if (beats[x->id].count)
-            plan.kept_bytes += rows_held(beats[x->id], plan.beat) * row_bytes(x);
+    EACH (const Value, x, node->inputs) {
+        int64_t held = rows_held(streams[x->id].beat, plan.beat);
+        plan.kept_bytes += held > streams[x->id].rows_kept ? held * row_bytes(x) : 0;
+    }
     return plan;
 }
 
-RowPlan plan_rows(const Node *node, const Beat *beats)
+static RowPlan plan_rows(const Node *node, const Stream *streams)
 {
     if (!has_rows(output_of(node)) || !(window_of(node) || keeps_rows_apart(node)))
         return (RowPlan){0};
     for (int i = 0; i < node->inputs.count; i++)
-        if (!can_read(node, i, beats))
+        if (!can_read(node, i, streams))
             return (RowPlan){0};
-    return window_of(node) ? plan_window(node, beats) : plan_joint(node, beats);
+    return window_of(node) ? plan_window(node, streams) : plan_joint(node, streams);
+}
+
+int64_t join_chain(const Node *node, Stream *streams)
+{
+    RowPlan plan = plan_rows(node, streams);
+    if (!plan.beat.count)
+        return CANNOT_JOIN;
+    streams[output_of(node)->id].beat = plan.beat;
+    Stream *x = &streams[input_of(node, 0)->id];
+    if (window_of(node) && needs_sliding(window_of(node)) && x->beat.count)
+        x->rows_kept = max64(x->rows_kept, window_span(window_of(node), 0));
+    return plan.kept_bytes;
 }
 
 typedef struct Builder {
     Graph *g;
     Value *clock;
-    Beat *beats;  /* by value id, while its chain is being built */
-    Value **rows; /* likewise */
+    Stream *streams;
 } Builder;
 
 static Value *row_of(const Builder *b, Value *x, int rank, Beat beat)
 {
-    if (b->beats[x->id].count)
-        return b->rows[x->id];
+    if (b->streams[x->id].beat.count)
+        return b->streams[x->id].row;
     return op_pick_row(b->g, op_reshape(b->g, x, dims_to_rank(x->shape, rank)), b->clock, beat);
 }
 
@@ -162,25 +180,41 @@ static Value *padding_of(Graph *g, const Node *node)
     return op_scalar(g, dtype, scalar_op_identity(combiner, dtype));
 }
 
+/* A copy of what one row of the buffer holds at each tick of another beat. */
+static Value *sampled(const Builder *b, Value *rows, int64_t place, Beat beat)
+{
+    Value *row = op_slice(b->g, rows, ROW_AXIS, place, 1);
+    Value *repeated = op_broadcast_to(b->g, row, dims_with(row->shape, ROW_AXIS, beat.count));
+    return op_pick_row(b->g, repeated, b->clock, beat);
+}
+
 static Value *window_rows(const Builder *b, const Node *node, Beat beat)
 {
     Value *x = input_of(node, 0);
-    Beat in = beat_of(x, b->beats);
+    Beat in = beat_of(x, b->streams);
     Value *row = row_of(b, x, x->shape.rank, in);
     if (!needs_sliding(window_of(node)))
-        return row;
-    return op_slide_rows(b->g, row, b->clock, padding_of(b->g, node), in, beat,
-                         window_span(window_of(node), 0));
+        return beat.period == in.period ? row : sampled(b, row, 0, beat);
+    int64_t span = window_span(window_of(node), 0);
+    Value *window = op_slide_rows(b->g, row, b->clock, padding_of(b->g, node), in, beat, span);
+    if (span == b->streams[x->id].rows_kept)
+        b->streams[x->id].window = window;
+    return window;
 }
 
 static Value *joint_row(const Builder *b, const Node *node, Value *x, Beat beat)
 {
     int rank = is_pointwise(node) ? output_of(node)->shape.rank : x->shape.rank;
     Value *row = row_of(b, x, rank, beat);
-    int64_t held = rows_held(b->beats[x->id], beat);
+    const Stream *stream = &b->streams[x->id];
+    int64_t held = rows_held(stream->beat, beat);
     if (!held)
         return row;
-    Value *rows = op_slide_rows(b->g, row, b->clock, NULL, b->beats[x->id], beat, held);
+    if (held <= stream->rows_kept) {
+        keep_sliding(stream->window, beat);
+        return sampled(b, stream->window, stream->rows_kept - held, beat);
+    }
+    Value *rows = op_slide_rows(b->g, row, b->clock, NULL, stream->beat, beat, held);
     return op_slice(b->g, rows, ROW_AXIS, 0, 1);
 }
 
@@ -214,14 +248,14 @@ static void build_chain(Builder *b, Node *const *nodes, int count)
         if (!is_layer(nodes[i]))
             continue;
         g->module->origin = nodes[i]->origin;
-        Beat beat = plan_rows(nodes[i], b->beats).beat;
-        b->rows[y->id] = make_row(b, nodes[i], beat);
-        b->beats[y->id] = beat;
-        y->replacement = op_gather_rows(g, b->rows[y->id], b->clock, beat);
+        ENSURE(join_chain(nodes[i], b->streams) != CANNOT_JOIN);
+        Stream *stream = &b->streams[y->id];
+        stream->row = make_row(b, nodes[i], stream->beat);
+        y->replacement = op_gather_rows(g, stream->row, b->clock, stream->beat);
         y->replacement->name = y->name;
     }
     for (int i = 0; i < count; i++)
-        b->beats[output_of(nodes[i])->id] = (Beat){0};
+        b->streams[output_of(nodes[i])->id] = (Stream){0};
 }
 
 static void read_gathered(Values *values)
@@ -233,8 +267,7 @@ static void read_gathered(Values *values)
 
 void build_chains(Graph *g, const Chains *chains)
 {
-    int count = g->module->value_count;
-    Builder b = {g, NULL, NEW_ARRAY(g->ctx, Beat, count), NEW_ARRAY(g->ctx, Value *, count)};
+    Builder b = {g, NULL, NEW_ARRAY(g->ctx, Stream, g->module->value_count)};
     Nodes old = g->nodes;
     g->nodes = (Nodes){0};
     for (int i = 0, next = 0; i < old.count; i++) {

@@ -12,14 +12,16 @@ typedef struct Chain {
 
 typedef LIST(Chain) Chains;
 
-/* When a node makes its rows. */
-typedef struct RowPlan {
-    Beat beat;          /* its count is 0 if the node cannot join the chain */
-    int64_t kept_bytes; /* of the rows that wait for it */
-} RowPlan;
+/* A value that the chain makes. There is one for each value id, all 0 for any other value. */
+typedef struct Stream {
+    Beat beat;
+    int64_t rows_kept; /* by the tallest window over it so far */
+    Value *row, *window;
+} Stream;
 
-/* `beats` has, by value id, those of the chain's earlier nodes, and zeros elsewhere. */
-RowPlan plan_rows(const Node *node, const Beat *beats);
+enum { CANNOT_JOIN = -1 };
+/* Adds the node's result to the streams, and returns the bytes of the rows that wait for it. */
+int64_t join_chain(const Node *node, Stream *streams);
 
 /* The chains are in order, and apart. */
 void build_chains(Graph *g, const Chains *chains);

@@ -1,20 +1,39 @@
-/* Checks an overlap by another route than the one that found it. It runs the kernel's index
- * arithmetic trip by trip, at the planned offsets, and marks each byte of x that a store destroys.
- * Where the data decides, both branches run, and an index may be anything. */
+/* Checks an overlap by another route than the one that found it. It strips the kernel down to its
+ * accesses, runs those trip by trip at the planned offsets, and marks each byte of x that a store
+ * destroys. Where the data decides, both branches run, and an index may be anything. */
 #include <string.h>
 
 #include "aot/base/numbers.h"
 #include "aot/ir/interpret.h"
 #include "aot/passes/lifetimes.h"
 
+typedef struct Action Action;
+typedef LIST(Action *) Actions;
+
+typedef enum ActionKind { READ, WRITE, LET, COUNT, CHOOSE } ActionKind;
+
+struct Action {
+    ActionKind kind;
+    Var *var;
+    /* An access's elements: all if there is no `first`, and one if there is no `end`. A loop's
+     * bounds. The `first` is also a name's value, or a choice's condition. */
+    const Expr *first, *end;
+    Actions body, otherwise;
+    int64_t step; /* if not 0, the loop is one load, whose index moves by this much in a trip */
+};
+
+/* A buffer's elements, as bytes of x. */
+typedef struct Extent {
+    int64_t start, size, count;
+} Extent;
+
 typedef struct Replay {
     Context *ctx;
-    const Argument *x, *y;
-    char *is_destroyed; /* for each byte of x */
+    const Var *x, *y;
     LIST(const Var *) known;
-    /* Set while a loop that only reads is taken at once. */
-    const Var *counter;
-    int64_t trips;
+    Extent extents[2]; /* for READ and WRITE */
+    int64_t bytes;
+    char *is_destroyed;
 } Replay;
 
 static bool is_known(const Replay *r, const Expr *e)
@@ -31,117 +50,150 @@ static bool is_known(const Replay *r, const Expr *e)
     return !e->var && e->kind != EXPR_EXTERNAL;
 }
 
-static bool may_be(const Replay *r, const Expr *condition, bool truth)
+static void add(const Replay *r, Actions *actions, Action action)
 {
-    return !is_known(r, condition) || (interpret_expr(condition).u != 0) == truth;
+    PUSH(r->ctx, *actions, allocate_copy(r->ctx, &action, sizeof action));
 }
 
-/* The bytes of x that a load, a store or a call touches. */
-static char *bytes_touched(const Replay *r, const Expr *e, size_t *count)
-{
-    const Buffer *x = r->x->buffer, *buffer = e->var == r->x->parameter ? x : r->y->buffer;
-    int64_t extent = dims_product(buffer->shape), first = 0, end = extent;
-    if (e->kind == EXPR_LOAD && is_known(r, e->args[0])) {
-        int64_t start = interpret_expr(e->args[0]).i;
-        int64_t travel = r->counter ? expr_coefficient(e->args[0], r->counter) * (r->trips - 1) : 0;
-        first = start + min64(travel, 0);
-        end = start + max64(travel, 0) + 1;
-    } else if (e->arg_count == 3 && is_known(r, e->args[1]) && is_known(r, e->args[2])) {
-        first = interpret_expr(e->args[1]).i;
-        end = interpret_expr(e->args[2]).i;
-    }
-    int64_t size = dtype_storage_bytes(buffer->dtype), shift = buffer->offset - x->offset;
-    first = clamp64(shift + clamp64(first, 0, extent) * size, 0, buffer_bytes(x));
-    end = clamp64(shift + clamp64(end, 0, extent) * size, first, buffer_bytes(x));
-    *count = (size_t)(end - first);
-    return r->is_destroyed + first;
-}
-
-static void replay_accesses(Replay *r, const Expr *e, const Argument *argument)
+static void add_accesses(const Replay *r, Actions *actions, const Expr *e, ActionKind kind)
 {
     for (int i = 0; e && i < e->arg_count; i++)
-        replay_accesses(r, e->args[i], argument);
-    if (!e || e->var != argument->parameter)
+        add_accesses(r, actions, e->args[i], kind);
+    if (!e || e->var != (kind == READ ? r->x : r->y))
         return;
-    size_t count;
-    char *bytes = bytes_touched(r, e, &count);
-    if (argument == r->y)
-        memset(bytes, 1, count);
+    if (e->kind == EXPR_LOAD && is_known(r, e->args[0]))
+        add(r, actions, (Action){kind, .first = e->args[0]});
+    else if (e->arg_count == 3 && is_known(r, e->args[1]) && is_known(r, e->args[2]))
+        add(r, actions, (Action){kind, .first = e->args[1], .end = e->args[2]});
     else
-        ENSURE(!memchr(bytes, 1, count));
+        add(r, actions, (Action){kind});
 }
 
-/* Whether it leaves y alone, and steps through x evenly. */
-static bool only_reads_evenly(const Replay *r, const Expr *e, const Var *counter)
+static int64_t even_step(const Actions *body, const Var *counter)
 {
-    if (e->var == r->y->parameter || (e->var == r->x->parameter && e->kind != EXPR_LOAD))
-        return false;
-    const Expr *holder = e->var == r->x->parameter ? e->args[0] : e;
-    for (int i = 0; i < holder->arg_count; i++) {
-        const Expr *part = holder->args[i];
-        bool is_term = holder->kind == EXPR_SUM && part->kind == EXPR_VAR;
-        if (!only_reads_evenly(r, part, counter) ||
-            (holder != e && !is_term && expr_mentions(part, counter)))
-            return false;
-    }
-    return true;
+    const Action *only = body->count == 1 ? body->items[0] : NULL;
+    if (!only || only->kind != READ || !only->first || only->end)
+        return 0;
+    for (int i = 0; i < only->first->arg_count; i++)
+        if (only->first->args[i]->kind != EXPR_VAR && expr_mentions(only->first->args[i], counter))
+            return 0;
+    return expr_coefficient(only->first, counter);
 }
 
-static void replay_block(Replay *r, const Block *block);
+static void add_block(Replay *r, Actions *actions, const Block *block);
 
-static void replay_trips(Replay *r, const Stmt *loop)
+static void add_loop(Replay *r, Actions *actions, const Stmt *s)
 {
-    int64_t begin = interpret_expr(loop->value).i, end = interpret_expr(loop->end).i;
-    const Stmt *only = loop->body.count == 1 ? loop->body.items[0] : NULL;
-    if (only && only->kind == STMT_ASSIGN && only_reads_evenly(r, only->target, loop->var) &&
-        only_reads_evenly(r, only->value, loop->var)) {
-        r->counter = loop->var;
-        r->trips = end - begin;
-        end = min64(end, begin + 1);
+    Actions body = {0};
+    if (s->kind == STMT_FOR && is_known(r, s->value) && is_known(r, s->end)) {
+        PUSH(r->ctx, r->known, s->var);
+        add_block(r, &body, &s->body);
+        r->known.count--;
+        if (body.count)
+            add(r, actions,
+                (Action){COUNT, s->var, s->value, s->end, body, .step = even_step(&body, s->var)});
+        return;
     }
-    PUSH(r->ctx, r->known, loop->var);
-    for (loop->var->value.i = begin; loop->var->value.i < end; loop->var->value.i++)
-        replay_block(r, &loop->body);
-    r->known.count--;
-    r->counter = NULL;
+    add_block(r, &body, &s->body);
+    add_accesses(r, &body, s->kind == STMT_FOR ? s->end : s->value, READ);
+    /* The second trip shows what the first one destroyed. */
+    for (int trip = 0; trip < 2; trip++)
+        EACH (Action, action, body)
+            PUSH(r->ctx, *actions, action);
 }
 
-static void replay_statement(Replay *r, const Stmt *s)
+static void add_statement(Replay *r, Actions *actions, const Stmt *s)
 {
     const Expr *parts[] = {s->target, s->value, s->end};
-    for (int i = 0; i < 2 * COUNT_OF(parts); i++)
-        replay_accesses(r, parts[i % COUNT_OF(parts)], i < COUNT_OF(parts) ? r->y : r->x);
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        add_accesses(r, actions, parts[i], WRITE);
+    for (int i = 0; i < COUNT_OF(parts); i++)
+        add_accesses(r, actions, parts[i], READ);
     if (s->kind == STMT_DECLARE && s->var->kind == VAR_CONSTANT && is_known(r, s->value)) {
-        s->var->value = interpret_expr(s->value);
+        add(r, actions, (Action){LET, s->var, s->value});
         PUSH(r->ctx, r->known, s->var);
-    } else if (s->kind == STMT_IF) {
-        if (may_be(r, s->value, true))
-            replay_block(r, &s->body);
-        if (may_be(r, s->value, false))
-            replay_block(r, &s->otherwise);
-    } else if (s->kind == STMT_FOR && is_known(r, s->value) && is_known(r, s->end)) {
-        replay_trips(r, s);
     } else if (s->kind == STMT_FOR || s->kind == STMT_WHILE) {
-        /* The second trip shows what the first one destroyed. */
-        for (int trip = 0; trip < 2; trip++) {
-            replay_block(r, &s->body);
-            replay_accesses(r, s->kind == STMT_FOR ? s->end : s->value, r->x);
+        add_loop(r, actions, s);
+    } else if (s->kind == STMT_IF) {
+        Action choice = {CHOOSE, .first = is_known(r, s->value) ? s->value : NULL};
+        add_block(r, &choice.body, &s->body);
+        add_block(r, &choice.otherwise, &s->otherwise);
+        add(r, actions, choice);
+    }
+}
+
+static void add_block(Replay *r, Actions *actions, const Block *block)
+{
+    int outer = r->known.count;
+    EACH (const Stmt, s, *block)
+        add_statement(r, actions, s);
+    r->known.count = outer;
+}
+
+/* `travel` stretches the access over the later trips of its loop. */
+static void touch(const Replay *r, const Action *access, int64_t travel)
+{
+    Extent extent = r->extents[access->kind];
+    int64_t first = access->first ? interpret_expr(access->first).i : 0;
+    int64_t end = access->end     ? interpret_expr(access->end).i
+                  : access->first ? first + 1
+                                  : extent.count;
+    first = extent.start + clamp64(first + min64(travel, 0), 0, extent.count) * extent.size;
+    end = extent.start + clamp64(end + max64(travel, 0), 0, extent.count) * extent.size;
+    first = clamp64(first, 0, r->bytes);
+    size_t count = (size_t)(clamp64(end, first, r->bytes) - first);
+    if (access->kind == WRITE)
+        memset(r->is_destroyed + first, 1, count);
+    else
+        ENSURE(!memchr(r->is_destroyed + first, 1, count));
+}
+
+static void replay(const Replay *r, const Actions *actions);
+
+static void replay_loop(const Replay *r, const Action *loop)
+{
+    int64_t *counter = &loop->var->value.i, end = interpret_expr(loop->end).i;
+    *counter = interpret_expr(loop->first).i;
+    if (loop->step && *counter < end)
+        touch(r, loop->body.items[0], loop->step * (end - 1 - *counter));
+    else
+        for (; *counter < end; ++*counter)
+            replay(r, &loop->body);
+}
+
+static void replay(const Replay *r, const Actions *actions)
+{
+    EACH (const Action, action, *actions) {
+        switch (action->kind) {
+        case READ:
+        case WRITE: touch(r, action, 0); break;
+        case LET: action->var->value = interpret_expr(action->first); break;
+        case COUNT: replay_loop(r, action); break;
+        case CHOOSE:
+            if (!action->first || interpret_expr(action->first).u)
+                replay(r, &action->body);
+            if (!action->first || !interpret_expr(action->first).u)
+                replay(r, &action->otherwise);
+            break;
         }
     }
 }
 
-static void replay_block(Replay *r, const Block *block)
+static Extent extent_of(const Buffer *buffer, const Buffer *x)
 {
-    int outer = r->known.count;
-    EACH (const Stmt, s, *block)
-        replay_statement(r, s);
-    r->known.count = outer;
+    ENSURE(!dtype_is_packed(buffer->dtype));
+    return (Extent){buffer->offset - x->offset, dtype_storage_bytes(buffer->dtype),
+                    dims_product(buffer->shape)};
 }
 
 void verify_overlap(Context *ctx, const Kernel *kernel, const Argument *x, const Argument *y)
 {
     ENSURE(!x->parameter->is_written && x->parameter->may_overlap && y->parameter->may_overlap);
-    ENSURE(!dtype_is_packed(x->buffer->dtype) && !dtype_is_packed(y->buffer->dtype));
-    Replay replay = {ctx, x, y, allocate(ctx, (size_t)buffer_bytes(x->buffer))};
-    replay_block(&replay, &kernel->function->body);
+    Replay r = {ctx, x->parameter, y->parameter, .bytes = buffer_bytes(x->buffer)};
+    r.extents[READ] = extent_of(x->buffer, x->buffer);
+    r.extents[WRITE] = extent_of(y->buffer, x->buffer);
+    r.is_destroyed = allocate(ctx, (size_t)r.bytes);
+    Actions actions = {0};
+    add_block(&r, &actions, &kernel->function->body);
+    replay(&r, &actions);
 }

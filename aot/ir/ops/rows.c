@@ -1,5 +1,6 @@
 #include "aot/ir/ops/rows.h"
 
+#include "aot/base/numbers.h"
 #include "aot/ir/lower.h"
 
 #define BEAT_FIELD(beat, member)                                        \
@@ -46,7 +47,9 @@ static int64_t row_length(const Node *node)
 static Expr *present_row(Code *c, const Node *node)
 {
     Beat beat = attrs_of(node)->beat;
-    Expr *tick = ex_unchecked_cast(c, read_input_at(c, node, ROW_CLOCK, ex_int(c, 0)), DT_INDEX);
+    Var *clock = input_buffer(c, node, ROW_CLOCK);
+    clock->name = "trip";
+    Expr *tick = ex_unchecked_cast(c, ex_load(c, clock, ex_int(c, 0)), DT_INDEX);
     Expr *row = ex_quotient(c, ex_plus(c, tick, -beat.first), beat.period);
     return code_let_within(c, "row", row, beat.count);
 }
@@ -122,7 +125,7 @@ static Access row_access(const Node *node, int input)
 
 #define ROW_OP(name, how)                                                                    \
     {                                                                                        \
-        name, FUSION_ROUTINE, ROW_ATTRIBUTES, INPUT_NAMES("constant", "tick", "padding"),    \
+        name, FUSION_ROUTINE, ROW_ATTRIBUTES, INPUT_NAMES("constant", "trip", "padding"),    \
             .never_folds = true, .infer = infer_rows, .access = row_access, .routine = (how) \
     }
 const Op PICK_ROW_OP = ROW_OP("pick_row", pick_row);
@@ -151,9 +154,16 @@ Value *op_pick_row(Graph *g, Value *x, Value *clock, Beat beat)
 Value *op_slide_rows(Graph *g, Value *row, Value *clock, Value *padding, Beat beat, Beat reader,
                      int64_t height)
 {
-    RowAttrs attrs = {beat, reader, beat.count, height};
-    attrs.beat.count = (beat_last(reader) - beat.first) / beat.period + 1;
-    return add_mover(g, &SLIDE_ROWS_OP, "SlideRows", attrs, row, clock, padding);
+    RowAttrs attrs = {{beat.first, beat.period, 0}, reader, beat.count, height};
+    Value *rows = add_mover(g, &SLIDE_ROWS_OP, "SlideRows", attrs, row, clock, padding);
+    keep_sliding(rows, reader);
+    return rows;
+}
+
+void keep_sliding(Value *rows, Beat reader)
+{
+    Beat *beat = &((RowAttrs *)rows->node->attrs)->beat;
+    beat->count = max64(beat->count, (beat_last(reader) - beat->first) / beat->period + 1);
 }
 
 Value *op_gather_rows(Graph *g, Value *row, Value *clock, Beat beat)

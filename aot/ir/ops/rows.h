@@ -25,6 +25,8 @@ Value *op_pick_row(Graph *g, Value *x, Value *clock, Beat beat);
  * and after the last. */
 Value *op_slide_rows(Graph *g, Value *row, Value *clock, Value *padding, Beat beat, Beat reader,
                      int64_t height);
+/* Has such rows slide for as long as a further reader needs. */
+void keep_sliding(Value *rows, Beat reader);
 /* The whole tensor. */
 Value *op_gather_rows(Graph *g, Value *row, Value *clock, Beat beat);
 
