@@ -22,6 +22,7 @@ static const struct {
     {"integer", integer_kernels},
     {"remove-channels", remove_channels},
     {"fold-scales", fold_scales},
+    {"fit-ram", fit_ram_limit},
     {"tile", choose_tiles},
     {"tile-integer", choose_integer_tiles},
     {"fold-weights", fold_weights},

@@ -1,0 +1,254 @@
+"""The memory plan, row-wise chains and channel removal, on seeded random networks.
+
+MEMORY_SEEDS=200 tries more of them.
+"""
+
+import os
+import re
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from harness import build, check, compile_model, parse, random, random_inputs, refusal
+
+SEEDS = range(int(os.environ.get("MEMORY_SEEDS", "3")))
+FIRMWARE = ("--target", "cortex-m4", "--io", "workspace")
+
+
+class Network:
+    """Convolutions, pools, residual blocks and concats, in floats or in QDQ form.
+
+    Some quantized filters are all zero or always saturate, and some inputs go unread.
+    """
+
+    def __init__(self, seed: int, quantized: bool):
+        self.rng = np.random.default_rng(seed)
+        self.quantized = quantized
+        self.nodes, self.constants, self.channels, self.ports = [], [], {"x": 2}, {}
+        x = self.conv(self.dequantize("x", 0.02, 3) if quantized else "x", 8)
+        for block in self.rng.choice(
+            [self.plain, self.separable, self.residual, self.pool, self.forked], 4
+        ):
+            x = block(x)
+        x = self.conv(x, 2, stride=2)
+        y = self.ports.get(x, x)
+        kind = onnx.TensorProto.INT8 if quantized else onnx.TensorProto.FLOAT
+        inputs = [helper.make_tensor_value_info("x", kind, [1, 2, self.pick(50, 61), 9])]
+        outputs = [helper.make_tensor_value_info(y, kind, None)]
+        graph = helper.make_graph(self.nodes, "main", inputs, outputs, self.constants)
+        self.model = helper.make_model(
+            graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10
+        )
+
+    def pick(self, *choices):
+        return choices[self.rng.integers(len(choices))]
+
+    def constant(self, value, dtype="float32") -> str:
+        name = f"c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value).astype(dtype), name))
+        return name
+
+    def node(self, op_type: str, *inputs: str, channels: int | None = None, **attributes) -> str:
+        name = f"t{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op_type, inputs, [name], **attributes))
+        self.channels[name] = channels or self.channels.get(inputs[0])
+        return name
+
+    def dequantize(self, x: str, scale: float, zero: int, dtype="int8") -> str:
+        return self.node("DequantizeLinear", x, self.constant(scale), self.constant(zero, dtype))
+
+    def finish(self, x: str) -> str:
+        if not self.quantized:
+            return x
+        zero = self.pick(-128, -128, 5)
+        stored = self.node("QuantizeLinear", x, self.constant(0.02), self.constant(zero, "int8"))
+        y = self.dequantize(stored, 0.02, zero)
+        self.ports[y] = stored
+        return y
+
+    def parameters(self, shape: tuple[int, ...]) -> tuple[str, str]:
+        weights, bias = self.rng.uniform(-1, 1, shape), self.rng.uniform(-1, 1, shape[0])
+        scale = 2 / np.sqrt(np.prod(shape[1:]))
+        if not self.quantized:
+            return self.constant(weights * scale), self.constant(bias)
+        if shape[1] > 2 or shape[0] > 2:
+            weights[1::3] = 0
+            bias[2::5] = -500
+        if shape[1] > 2:
+            weights[:, 3] = 0
+        step = np.float32(scale / 127)
+        return (
+            self.dequantize(self.constant(weights * 127, "int8"), step, 0),
+            self.dequantize(self.constant(bias / step / 0.02, "int32"), step * 0.02, 0, "int32"),
+        )
+
+    def conv(self, x: str, filters: int, stride=1, group=1, size=None) -> str:
+        height, width = size or self.pick((3, 3), (1, 1), (2, 3), (5, 1))
+        dilation = self.pick(1, 1, 2)
+        top = int(self.rng.integers((height - 1) * dilation + 1))
+        y = self.node(
+            "Conv",
+            x,
+            *self.parameters((filters, self.channels[x] // group, height, width)),
+            channels=filters,
+            group=group,
+            strides=[stride, 1],
+            dilations=[dilation, 1],
+            pads=[top, width // 2, (height - 1) * dilation - top, width // 2],
+        )
+        return self.finish(self.node("Relu", y) if self.pick(True, False) else y)
+
+    def plain(self, x: str) -> str:
+        return self.conv(x, self.pick(7, 12, 16), self.pick(1, 2))
+
+    def separable(self, x: str) -> str:
+        x = self.conv(x, self.channels[x], self.pick(1, 2), self.channels[x], (3, 3))
+        return self.conv(x, self.pick(9, 16), size=(1, 1))
+
+    def residual(self, x: str) -> str:
+        stride, filters = self.pick((1, self.channels[x]), (2, 12))
+        y = self.conv(self.conv(x, 8, stride), filters)
+        shortcut = x if stride == 1 else self.conv(x, filters, stride, size=(1, 1))
+        return self.finish(self.node("Add", y, shortcut))
+
+    def pool(self, x: str) -> str:
+        kind, pad = self.pick("MaxPool", "AveragePool"), self.pick(0, 1)
+        window = {"kernel_shape": [3, 3], "strides": [self.pick(1, 2), 1], "pads": [pad, 1] * 2}
+        return self.finish(self.node(kind, x, **window))
+
+    def forked(self, x: str) -> str:
+        branches = self.conv(x, 5), self.finish(self.node("Tanh", self.conv(x, 6)))
+        return self.finish(self.node("Concat", *branches, channels=11, axis=1))
+
+
+def workspace(compilation) -> int:
+    return compilation.manifest["workspace_bytes"]
+
+
+def least_limit(model, *options) -> int:
+    return int(re.search(r"is --ram-limit (\d+)", refusal(model, *options, "--ram-limit", "1"))[1])
+
+
+def assert_same_bits(model, first, *others, runs=1):
+    programs = [build(compilation) for compilation in (first, *others)]
+    for _ in range(runs):
+        feeds = random_inputs(model)
+        wanted, *results = ([y.tobytes() for y in program.outputs(feeds)] for program in programs)
+        assert all(result == wanted for result in results)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_float_plans_agree_with_the_oracle_and_with_each_other(seed):
+    model = Network(seed, quantized=False).model
+    options = FIRMWARE if seed % 2 else ()
+    default = check(model, options=options, atol=1e-4)
+    least = least_limit(model, *options)
+    tight = compile_model(model, *options, "--ram-limit", str(least))
+    assert workspace(tight) == least <= workspace(default)
+    assert tight.manifest["macs"] == default.manifest["macs"]
+    assert_same_bits(model, default, tight)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_integer_plans_give_the_same_bits(seed):
+    model = Network(seed, quantized=True).model
+    whole = compile_model(model, "--keep-channels")
+    default = compile_model(model, *FIRMWARE)
+    tight = compile_model(model, *FIRMWARE, "--ram-limit", str(least_limit(model, *FIRMWARE)))
+    assert default.manifest["macs"] < whole.manifest["macs"]
+    assert_same_bits(model, whole, default, tight, runs=20)
+
+
+def residual_block():
+    return parse(
+        """(float[1,1,64,8] x) => (float[1,1,64,8] y) {
+            a = Conv<pads=[1,1,1,1]>(x, first)
+            b = Conv<pads=[1,1,1,1]>(a, middle)
+            c = Add(a, b)
+            y = Conv<pads=[1,1,1,1]>(c, last)
+        }""",
+        first=random(8, 1, 3, 3),
+        middle=random(8, 8, 3, 3),
+        last=random(1, 8, 3, 3),
+    )
+
+
+def test_a_residual_block_fits_in_less_than_one_of_its_tensors():
+    compilation = check(residual_block(), options=("--ram-limit", "8000"), atol=1e-4)
+    assert workspace(compilation) <= 8000 < 8 * 64 * 8 * 4
+
+
+def test_the_least_limit_is_the_least():
+    model = residual_block()
+    least = least_limit(model)
+    assert f"--ram-limit {least}" in refusal(model, "--ram-limit", str(least - 1))
+
+
+def test_a_limit_that_is_met_changes_no_kernel():
+    model = residual_block()
+    default = compile_model(model)
+    assert compile_model(model, "--ram-limit", str(workspace(default))).kernels == default.kernels
+
+
+def test_results_overlap_their_inputs_only_where_ram_matters():
+    model = parse(
+        """(float[1,1,64,8] x) => (float[1,1,64,8] y) {
+            a = Conv<pads=[1,1,1,1]>(x, first)
+            y = Conv<pads=[1,1,1,1]>(a, last)
+        }""",
+        first=random(1, 1, 3, 3),
+        last=random(1, 1, 3, 3),
+    )
+    assert workspace(check(model, options=FIRMWARE)) < 64 * 8 * 4 * 1.2
+    assert not re.search(r"layer_\w+\(const float \*x", compile_model(model).source)
+
+
+def test_branches_run_one_after_the_other():
+    """The file makes all four large tensors before it reduces any."""
+    widen = " ".join(f"wide{i} = MatMul(x, w{i})" for i in range(4))
+    narrow = " ".join(f"narrow{i} = MatMul(wide{i}, back)" for i in range(4))
+    model = parse(
+        f"""(float[16,4] x) => (float[16,4] y) {{
+            {widen} {narrow} y = Sum(narrow0, narrow1, narrow2, narrow3)
+        }}""",
+        {f"w{i}": random(4, 256) for i in range(4)},
+        back=random(256, 4),
+    )
+    assert workspace(check(model, atol=1e-4)) < 2 * 16 * 256 * 4
+
+
+def test_a_branch_computes_in_place():
+    model = parse(
+        """(float[4,64] x, bool flag) => (float[4,64] y) {
+            a = Softmax(x)
+            b = If(flag) <
+                then_branch = yes () => (float[4,64] p) { t = Softmax(a) p = Add(t, t) },
+                else_branch = no () => (float[4,64] q) { q = Neg(a) }>
+            y = Softmax(b)
+        }"""
+    )
+    for flag in (True, False):
+        assert "/* in place */" in check(model, {"flag": flag}).source
+
+
+def test_a_constant_channel_stays_beside_padding_of_another_value():
+    """The first layer's second channel is always 7, and the second layer pads with 0."""
+
+    def macs(pad: int) -> int:
+        model = parse(
+            f"""(int8[1,1,4,4] x) => (int8[1,1,H,W] y) {{
+                a = QLinearConv(x, one, zero, first, one, zero, one, zero, bias)
+                y = QLinearConv<pads=[{pad},0,0,0]>(a, one, zero, second, one, zero, one, zero)
+            }}""",
+            one=1.0,
+            zero=np.int8(0),
+            first=np.int8([1, 0]).reshape(2, 1, 1, 1),
+            bias=np.int32([0, 7]),
+            second=np.ones((1, 2, 2, 1), np.int8),
+        )
+        return check(model, oracle="reference", atol=0).manifest["macs"]
+
+    assert macs(pad=0) == 16 + 12 * 2
+    assert macs(pad=1) == 16 * 2 + 16 * 4
