@@ -1,4 +1,6 @@
 #include "aot/ir/ops/take.h"
+#include "aot/base/numbers.h"
+#include "aot/ir/ops/elementwise.h"
 
 #include <inttypes.h>
 
@@ -19,6 +21,12 @@ Expr *checked_index(Code *c, Expr *index, int64_t extent)
     Expr *from_start = ex_select(c, ex_binary(c, OP_LT, index, zero),
                                  ex_unchecked(c, OP_ADD, (Expr *[]){index, end}), index);
     return code_let_within(c, "at", ex_cast(c, from_start, DT_INDEX), extent);
+}
+
+Expr *element_as_index(Code *c, Expr *index, int64_t extent, bool is_checked)
+{
+    return is_checked ? code_let_within(c, "at", ex_cast(c, index, DT_INDEX), extent)
+                      : checked_index(c, index, extent);
 }
 
 static void infer_take(Graph *g, Node *node)
@@ -44,9 +52,7 @@ static Expr *take_element(Code *c, const Node *node, const Position *at)
     int end = take->axis + input_of(node, 1)->shape.rank;
     int64_t extent = value_dim(input_of(node, 0), take->axis);
     Position index_at = position_range(at, take->axis, end);
-    Expr *index = read_input(c, node, 1, &index_at);
-    index = take->is_checked ? code_let_within(c, "at", ex_cast(c, index, DT_INDEX), extent)
-                             : checked_index(c, index, extent);
+    Expr *index = element_as_index(c, read_input(c, node, 1, &index_at), extent, take->is_checked);
     Position from = position_join(position_range(at, 0, take->axis), POSITION(index));
     from = position_join(from, position_range(at, end, at->rank));
     return read_input(c, node, 0, &from);
@@ -67,45 +73,60 @@ static Value *take(Graph *g, Value *x, Value *indices, int axis, bool is_checked
     return graph_apply(g, &TAKE_OP, &(TakeAttrs){axis, is_checked}, (Value *[]){x, indices}, 2);
 }
 
-static bool is_evenly_spaced(const double *table, int64_t count)
-{
-    for (int64_t i = 2; i < count; i++)
-        if (table[i] - table[i - 1] != table[1] - table[0])
-            return false;
-    return count == 1 || table[1] != table[0];
-}
-
-/* Constant indices are checked now, and become a slice or the smallest table that holds them. */
-static Value *take_constant(Graph *g, Value *x, Value *indices, int axis)
-{
-    int64_t count = value_count(indices), extent = value_dim(x, axis);
-    double *table = NEW_ARRAY(g->ctx, double, count);
-    for (int64_t i = 0; i < count; i++) {
-        int64_t index = value_int_at(g, indices, i);
-        if (index < -extent || index >= extent)
-            fail(g->ctx, "index %" PRId64 " is out of range for axis %d of %s", index, axis,
-                 dims_text(g->ctx, x->shape));
-        table[i] = (double)(index < 0 ? index + extent : index);
-    }
-    DType narrowest = extent <= UINT8_MAX ? DT_U8 : extent <= UINT16_MAX ? DT_U16 : DT_I32;
-    Value *taken = take(g, x, op_table(g, narrowest, indices->shape, table), axis, true);
-    if (!is_evenly_spaced(table, count))
-        return taken;
-    SliceAttrs slice = {dims_filled(x->shape.rank, 0), dims_filled(x->shape.rank, 1), x->shape};
-    slice.begin.at[axis] = (int64_t)table[0];
-    slice.step.at[axis] = count > 1 ? (int64_t)(table[1] - table[0]) : 1;
-    slice.shape.at[axis] = count;
-    return op_reshape(g, op_strided_slice(g, x, slice), taken->shape);
-}
-
-Value *op_take(Graph *g, Value *x, Value *indices, int axis)
+bool are_constant_indices(const Value *indices)
 {
     enum { LARGEST_TABLE = 1 << 22 };
+    return indices->is_known && dtype_is(indices->dtype, KIND_INTEGER) &&
+           value_count(indices) > 0 && value_count(indices) <= LARGEST_TABLE;
+}
+
+Value *op_index_table(Graph *g, Value *indices, Dims extents)
+{
+    int64_t count = value_count(indices), longest = 0;
+    double *table = NEW_ARRAY(g->ctx, double, count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = value_int_at(g, indices, i), extent = extents.at[i % extents.rank];
+        if (index < -extent || index >= extent)
+            fail(g->ctx, "index %" PRId64 " is out of range for an axis of extent %" PRId64, index,
+                 extent);
+        table[i] = (double)(index < 0 ? index + extent : index);
+        longest = max64(longest, extent);
+    }
+    DType narrowest = longest <= UINT8_MAX ? DT_U8 : longest <= UINT16_MAX ? DT_U16 : DT_I32;
+    return op_table(g, narrowest, indices->shape, table);
+}
+
+Value *op_from_start(Graph *g, Value *indices)
+{
+    Value *is_negative = op_with_number(g, OP_LT, indices, 0);
+    return op_where(g, is_negative, op_scalar(g, indices->dtype, dtype_highest(indices->dtype)),
+                    indices);
+}
+
+/* The distance from each index to the next, or 0 if that varies. */
+static int64_t even_step(Graph *g, Value *table)
+{
+    int64_t count = value_count(table), first = value_int_at(g, table, 0);
+    int64_t step = count > 1 ? value_int_at(g, table, 1) - first : 1;
+    for (int64_t i = 2; i < count; i++)
+        if (value_int_at(g, table, i) != first + i * step)
+            return 0;
+    return step;
+}
+
+/* Evenly spaced constants are a slice. */
+Value *op_take(Graph *g, Value *x, Value *indices, int axis)
+{
     axis = axis_index(g->ctx, axis, x->shape.rank);
-    if (indices->is_known && dtype_is(indices->dtype, KIND_INTEGER) && value_count(indices) > 0 &&
-        value_count(indices) <= LARGEST_TABLE)
-        return take_constant(g, x, indices, axis);
-    return take(g, x, indices, axis, false);
+    if (!are_constant_indices(indices))
+        return take(g, x, indices, axis, false);
+    Value *table = op_index_table(g, indices, DIMS(value_dim(x, axis)));
+    Value *taken = take(g, x, table, axis, true);
+    SliceAttrs slice = {dims_filled(x->shape.rank, 0), dims_filled(x->shape.rank, 1), x->shape};
+    slice.begin.at[axis] = value_int_at(g, table, 0);
+    slice.step.at[axis] = even_step(g, table);
+    slice.shape.at[axis] = value_count(table);
+    return slice.step.at[axis] ? op_reshape(g, op_strided_slice(g, x, slice), taken->shape) : taken;
 }
 
 Value *op_take_checked(Graph *g, Value *x, Value *indices, int axis)

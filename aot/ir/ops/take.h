@@ -17,10 +17,20 @@ Value *op_take(Graph *g, Value *x, Value *indices, int axis);
 /* For indices that the caller has made to lie in [0, extent). */
 Value *op_take_checked(Graph *g, Value *x, Value *indices, int axis);
 
+/* Whether the indices are known, and few enough for op_index_table(). */
+bool are_constant_indices(const Value *indices);
+/* Checks constant indices against the extents in turn, and gives the narrowest table that holds
+ * them counted from the start. */
+Value *op_index_table(Graph *g, Value *indices, Dims extents);
+/* For indices that may not count from the end: a negative one goes out of every range. */
+Value *op_from_start(Graph *g, Value *indices);
+
 /* Inserts an axis of extent `depth` that holds `on` at each index, and `off` elsewhere. */
 Value *op_one_hot(Graph *g, Value *indices, Value *off, Value *on, int64_t depth, int axis);
 
 /* An element of the data as an index into `extent`, by op_take()'s rule. */
 Expr *checked_index(Code *c, Expr *index, int64_t extent);
+/* The same, without the check where it has been made already. */
+Expr *element_as_index(Code *c, Expr *index, int64_t extent, bool is_checked);
 
 #endif

@@ -58,7 +58,7 @@ const char *window_axis_name(Context *ctx, char prefix, const Window *window, in
     return format(ctx, "%c%c", prefix, from_end < 3 ? "xyz"[from_end] : 'w');
 }
 
-/* Both ops' attributes begin with their window. */
+/* The attributes of all these ops begin with their window. */
 static const Window *window_of(const Node *node)
 {
     return node->attrs;
@@ -96,8 +96,8 @@ static Ranges window_ranges(Code *c, const Node *node, const Position *at)
     return ranges;
 }
 
-static Expr *window_input(Code *c, const Node *node, const Position *at, Expr *const *taps,
-                          Expr *channel)
+static Position tap_position(Code *c, const Node *node, const Position *at, Expr *const *taps,
+                             Expr *channel)
 {
     const Window *window = window_of(node);
     Position from = position_with(at, at->rank - 1, channel);
@@ -110,6 +110,13 @@ static Expr *window_input(Code *c, const Node *node, const Position *at, Expr *c
             index = code_let_within(c, window_axis_name(c->ctx, 'i', window, i), index, extent);
         from.at[i + 1] = index;
     }
+    return from;
+}
+
+static Expr *window_input(Code *c, const Node *node, const Position *at, Expr *const *taps,
+                          Expr *channel)
+{
+    Position from = tap_position(c, node, at, taps, channel);
     return read_input(c, node, 0, &from);
 }
 
@@ -233,4 +240,54 @@ const Op POOL_OP = {
 Value *op_pool(Graph *g, Value *x, PoolAttrs pool)
 {
     return graph_apply(g, &POOL_OP, &pool, &x, 1);
+}
+
+typedef struct PoolPlacesAttrs {
+    Window window;
+    Dims steps;
+} PoolPlacesAttrs;
+
+static void infer_pool_places(Graph *g, Node *node)
+{
+    node_add_output(node, DT_I64,
+                    window_output_shape(g->ctx, window_of(node), input_of(node, 0)->shape));
+}
+
+static void pool_places_schedule(Code *c, const Node *node)
+{
+    Dims steps = ((const PoolPlacesAttrs *)node->attrs)->steps;
+    Position at = position_loops(c, output_of(node)->shape);
+    Ranges ranges = window_ranges(c, node, &at);
+    Expr *best = code_variable(c, "best", ex_number(c, input_of(node, 0)->dtype, 0));
+    Expr *winner = code_variable(c, "winner", ex_int(c, -1)), *taps[MAX_RANK];
+    int depth = code_depth(c);
+    for (int i = 0; i < ranges.count; i++)
+        taps[i] =
+            code_for_range(c, ranges.loops[i].name, ranges.loops[i].begin, ranges.loops[i].end);
+    Position from = tap_position(c, node, &at, taps, at.at[at.rank - 1]);
+    Expr *candidate = code_let(c, "candidate", read_input(c, node, 0, &from));
+    Expr *place = ex_int(c, 0);
+    for (int i = 0; i < from.rank; i++)
+        place = ex_times_plus(c, from.at[i], steps.at[i], place);
+    code_if(c, ex_binary(c, OP_OR, ex_binary(c, OP_LT, winner, ex_int(c, 0)),
+                         ex_binary(c, OP_GT, candidate, best)));
+    code_assign(c, best, candidate);
+    code_assign(c, winner, place);
+    code_end_to(c, depth);
+    lower_tail(c, &at, ex_cast(c, winner, DT_I64));
+}
+
+static const Op POOL_PLACES_OP = {
+    "pool_places",
+    FUSION_REDUCTION,
+    ATTRIBUTES(PoolPlacesAttrs, WINDOW_FIELDS(PoolPlacesAttrs),
+               FIELD(PoolPlacesAttrs, steps, DIMS)),
+    .infer = infer_pool_places,
+    .access = pool_access,
+    .schedule = pool_places_schedule,
+};
+
+Value *op_pool_places(Graph *g, Value *x, const Window *window, Dims steps)
+{
+    return graph_apply(g, &POOL_PLACES_OP, &(PoolPlacesAttrs){*window, steps}, &x, 1);
 }

@@ -1,4 +1,4 @@
-/* Operators that make a tensor from attributes or from a shape. */
+/* Operators that make a tensor, or a mask, from attributes or from a shape. */
 #include "aot/base/numbers.h"
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/dynamic.h"
@@ -61,6 +61,14 @@ static Value *import_range(Graph *g, OnnxNode *n)
     return op_dyn_arange(g, input(n, 0), input(n, 1), input(n, 2));
 }
 
+/* Which diagonal of the last two axes each element is on; the main one is 0. */
+static Value *diagonals(Graph *g, const Value *x)
+{
+    Dims shape = DIMS(value_dim(x, -2), value_dim(x, -1));
+    Value *columns = op_iota(g, DT_I64, shape, 1);
+    return op_sub(g, columns, op_iota(g, DT_I64, shape, 0));
+}
+
 static Value *import_eye_like(Graph *g, OnnxNode *n)
 {
     const Value *x = input(n, 0);
@@ -68,9 +76,18 @@ static Value *import_eye_like(Graph *g, OnnxNode *n)
         fail(g->ctx, "its input must be a matrix, but is %s", value_type_text(g->ctx, x));
     DType dtype =
         has_attribute(n, "dtype") ? dtype_from_onnx(g->ctx, required_int(n, "dtype")) : x->dtype;
-    Value *columns = op_iota(g, DT_I64, x->shape, 1);
-    Value *diagonal = op_sub(g, columns, op_iota(g, DT_I64, x->shape, 0));
+    Value *diagonal = diagonals(g, x);
     return op_cast(g, op_binary(g, OP_EQ, diagonal, op_int64(g, int_attribute(n, "k", 0))), dtype);
+}
+
+static Value *import_trilu(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0), *k = optional_input(n, 1);
+    if (x->shape.rank < 2)
+        fail(g->ctx, "its input must hold matrices, but is %s", value_type_text(g->ctx, x));
+    k = k ? op_reshape(g, k, SCALAR_SHAPE) : op_int64(g, 0);
+    Value *is_kept = op_binary(g, int_attribute(n, "upper", 1) ? OP_GE : OP_LE, diagonals(g, x), k);
+    return op_where(g, is_kept, x, op_number(g, x->dtype, 0));
 }
 
 static const Operator OPERATORS[] = {
@@ -80,6 +97,7 @@ static const Operator OPERATORS[] = {
     {"Range", 11, 3, 3, import_range, .shape_inputs = INPUT(0) | INPUT(1) | INPUT(2)},
     {"Shape", 1, 1, 1, import_shape},
     {"Size", 1, 1, 1, import_size},
+    {"Trilu", 14, 1, 2, import_trilu},
 };
 
 DEFINE_FAMILY(CONSTANT_OPERATORS, "", OPERATORS);

@@ -2,9 +2,13 @@
 #include "frontend/onnx/operators/pooling.h"
 
 #include "aot/base/numbers.h"
+#include "aot/ir/evaluate.h"
 #include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/scatter.h"
 #include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
 #include "aot/ir/ops/view.h"
 
 static Window pool_window(OnnxNode *n, const Value *x)
@@ -26,12 +30,54 @@ static Window with_ceil_mode(OnnxNode *n, const Value *x, Window window)
     return window;
 }
 
+/* How MaxPool's indices grow along each axis of `x`, which has channels last. */
+static Dims index_steps(const Value *x, bool is_column_major)
+{
+    int last = x->shape.rank - 1;
+    Dims steps = x->shape;
+    int64_t step = 1;
+    for (int i = 1; i < last; i++) {
+        int axis = is_column_major ? i : last - i;
+        steps.at[axis] = step;
+        step *= x->shape.at[axis];
+    }
+    steps.at[last] = step;
+    steps.at[0] = step * x->shape.at[last];
+    return steps;
+}
+
 static Value *import_max_pool(Graph *g, OnnxNode *n)
 {
     Value *x = channels_last(g, input(n, 0));
-    ignore_attribute(n, "storage_order");
-    return channels_first(
-        g, op_pool(g, x, (PoolAttrs){with_ceil_mode(n, x, pool_window(n, x)), OP_MAX}));
+    Window window = with_ceil_mode(n, x, pool_window(n, x));
+    bool is_column_major = int_attribute(n, "storage_order", 0);
+    Value *y = channels_first(g, op_pool(g, x, (PoolAttrs){window, OP_MAX}));
+    if (wants_output(n, 1) && value_count(x))
+        set_output(
+            n, 1,
+            channels_first(g, op_pool_places(g, x, &window, index_steps(x, is_column_major))));
+    else if (wants_output(n, 1))
+        set_output(n, 1, op_zeros(g, DT_I64, y->shape));
+    return y;
+}
+
+static Dims unpooled_shape(Graph *g, OnnxNode *n)
+{
+    Dims shape = input(n, 0)->shape;
+    Window window = pool_window(n, channels_last(g, input(n, 0)));
+    for (int i = 0; i < window.size.rank; i++)
+        shape.at[i + 2] = (shape.at[i + 2] - 1) * window.strides.at[i] + window_span(&window, i) -
+                          window.before.at[i] - window.after.at[i];
+    return optional_input(n, 2) ? value_dims(g, input(n, 2)) : shape;
+}
+
+static Value *import_max_unpool(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0), *zeros = op_zeros(g, x->dtype, unpooled_shape(g, n));
+    Value *indices = op_from_start(g, op_flatten(g, input(n, 1), 0));
+    Value *flat = op_flatten(g, zeros, 0);
+    flat = op_scatter(g, flat, indices, op_flatten(g, x, 0), (Addressing){1, false}, OP_REPLACE);
+    return op_reshape(g, flat, zeros->shape);
 }
 
 /* How many taps of each window along an axis lie in [first, end): one number if all agree. */
@@ -72,18 +118,49 @@ static Value *import_average_pool(Graph *g, OnnxNode *n)
     return channels_first(g, average_pool(g, n, channels_last(g, input(n, 0))));
 }
 
+static Axes spatial_axes(const Value *x)
+{
+    return ALL_AXES(x->shape.rank) & ~ALL_AXES(2);
+}
+
 static Value *import_global_pool(Graph *g, OnnxNode *n)
 {
     Value *x = input(n, 0);
-    Axes spatial = ALL_AXES(x->shape.rank) & ~ALL_AXES(2);
+    Axes spatial = spatial_axes(x);
     return n->row->variant == OP_MAX ? op_reduce(g, OP_MAX, x, spatial) : op_mean(g, x, spatial);
+}
+
+static Value *window_sums(Graph *g, OnnxNode *n, Value *x)
+{
+    x = channels_last(g, x);
+    Window window = with_ceil_mode(n, x, pool_window(n, x));
+    return channels_first(g, op_pool(g, x, (PoolAttrs){window, OP_ADD}));
+}
+
+enum { WINDOWED, GLOBAL };
+
+static Value *import_lp_pool(Graph *g, OnnxNode *n)
+{
+    double p = (double)int_attribute(n, "p", 2);
+    if (p < 1)
+        fail(g->ctx, "its p must be 1 or more");
+    Value *x = op_unary(g, p == 2 ? OP_SQUARE : OP_ABS, input(n, 0));
+    x = p > 2 ? op_with_number(g, OP_POW, x, p) : x;
+    Value *sums =
+        n->row->variant == GLOBAL ? op_reduce(g, OP_ADD, x, spatial_axes(x)) : window_sums(g, n, x);
+    if (p > 2)
+        return op_with_number(g, OP_POW, sums, 1 / p);
+    return p == 2 ? op_unary(g, OP_SQRT, sums) : sums;
 }
 
 static const Operator OPERATORS[] = {
     {"AveragePool", 1, 1, 1, import_average_pool, WIDENS},
     {"GlobalAveragePool", 1, 1, 1, import_global_pool, WIDENS, OP_ADD},
+    {"GlobalLpPool", 2, 1, 1, import_lp_pool, WIDENS, GLOBAL},
     {"GlobalMaxPool", 1, 1, 1, import_global_pool, WIDENS, OP_MAX},
+    {"LpPool", 2, 1, 1, import_lp_pool, WIDENS, WINDOWED},
     {"MaxPool", 1, 1, 1, import_max_pool, WIDENS},
+    {"MaxUnpool", 9, 2, 3, import_max_unpool, .shape_inputs = INPUT(2)},
 };
 
 DEFINE_FAMILY(POOLING_OPERATORS, "", OPERATORS);

@@ -3,7 +3,9 @@
 
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/running.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
 #include "frontend/onnx/operator.h"
@@ -54,14 +56,57 @@ static Value *import_reduce(Graph *g, OnnxNode *n)
     return with_keepdims(n, reduced(g, n->row->variant, x, axes), axes);
 }
 
+static Value *import_arg(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0);
+    int axis = axis_attribute(n, "axis", 0, x->shape.rank);
+    ScalarOp beats = (ScalarOp)n->row->variant;
+    if (n->opset >= 12 && int_attribute(n, "select_last_index", 0))
+        beats = beats == OP_GT ? OP_GE : OP_LE;
+    return with_keepdims(n, op_arg_best(g, x, axis, beats), AXIS(axis));
+}
+
+/* Before opset 13, the axis and all that follow it count as one. */
+static Value *import_hardmax(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0);
+    int axis = axis_attribute(n, "axis", n->opset < 13 ? 1 : -1, x->shape.rank);
+    if (value_count(x) == 0)
+        return x;
+    Value *lines = n->opset < 13 ? op_flatten(g, x, axis) : x;
+    axis = n->opset < 13 ? 1 : axis;
+    Value *winners = op_arg_best(g, lines, axis, OP_GT);
+    Value *wins = op_binary(g, OP_EQ, op_iota(g, DT_I64, lines->shape, axis), winners);
+    return op_reshape(g, op_cast(g, wins, x->dtype), x->shape);
+}
+
+static Value *import_cumulative(Graph *g, OnnxNode *n)
+{
+    CumulateAttrs cumulate = {(ScalarOp)n->row->variant};
+    cumulate.axis = axis_index(g->ctx, value_int(g, input(n, 1)), input(n, 0)->shape.rank);
+    cumulate.is_exclusive = int_attribute(n, "exclusive", 0);
+    cumulate.is_reversed = int_attribute(n, "reverse", 0);
+    return op_cumulate(g, input(n, 0), cumulate);
+}
+
 #define REDUCE(variant) 1, 1, 2, import_reduce, WIDENS, variant, .shape_inputs = INPUT(1)
 
 static const Operator OPERATORS[] = {
-    {"ReduceL1", REDUCE(L1)},          {"ReduceL2", REDUCE(L2)},
-    {"ReduceLogSum", REDUCE(LOG_SUM)}, {"ReduceLogSumExp", REDUCE(LOG_SUM_EXP)},
-    {"ReduceMax", REDUCE(OP_MAX)},     {"ReduceMean", REDUCE(MEAN)},
-    {"ReduceMin", REDUCE(OP_MIN)},     {"ReduceProd", REDUCE(OP_MUL)},
-    {"ReduceSum", REDUCE(OP_ADD)},     {"ReduceSumSquare", REDUCE(SUM_SQUARE)},
+    {"ArgMax", 1, 1, 1, import_arg, .variant = OP_GT},
+    {"ArgMin", 1, 1, 1, import_arg, .variant = OP_LT},
+    {"CumProd", 26, 2, 2, import_cumulative, WIDENS, OP_MUL, .shape_inputs = INPUT(1)},
+    {"CumSum", 11, 2, 2, import_cumulative, WIDENS, OP_ADD, .shape_inputs = INPUT(1)},
+    {"Hardmax", 1, 1, 1, import_hardmax},
+    {"ReduceL1", REDUCE(L1)},
+    {"ReduceL2", REDUCE(L2)},
+    {"ReduceLogSum", REDUCE(LOG_SUM)},
+    {"ReduceLogSumExp", REDUCE(LOG_SUM_EXP)},
+    {"ReduceMax", REDUCE(OP_MAX)},
+    {"ReduceMean", REDUCE(MEAN)},
+    {"ReduceMin", REDUCE(OP_MIN)},
+    {"ReduceProd", REDUCE(OP_MUL)},
+    {"ReduceSum", REDUCE(OP_ADD)},
+    {"ReduceSumSquare", REDUCE(SUM_SQUARE)},
 };
 
 DEFINE_FAMILY(REDUCTION_OPERATORS, "", OPERATORS);

@@ -12,6 +12,11 @@
 /* A filter with more taps becomes a loop. */
 enum { MOST_WRITTEN_TAPS = 4 };
 
+DType blending_dtype(DType dtype)
+{
+    return dtype_info(dtype)->bits > 16 && dtype != DT_F32 ? DT_F64 : DT_F32;
+}
+
 static double rounded(double place, Rounding rounding)
 {
     switch (rounding) {

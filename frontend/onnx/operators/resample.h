@@ -16,6 +16,9 @@ typedef struct Filter {
     bool excludes_outside; /* otherwise the edge's element stands for those beyond it */
 } Filter;
 
+/* The float type in which elements are blended. */
+DType blending_dtype(DType dtype);
+
 /* Element i of the axis becomes the value at places[i]. */
 Value *resample_axis(Graph *g, Value *x, int axis, const float *places, int64_t count,
                      const Filter *filter);

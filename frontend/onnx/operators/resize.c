@@ -120,10 +120,7 @@ static Value *resized(Graph *g, Value *x, const Resize *resize)
     if (value_count(x) == 0)
         fail(g->ctx, "%s has no elements to resize", value_type_text(g->ctx, x));
     bool blends = resize->filter.interpolation != NEAREST;
-    Value *y =
-        blends
-            ? op_cast(g, x, dtype_info(x->dtype)->bits > 16 && x->dtype != DT_F32 ? DT_F64 : DT_F32)
-            : x;
+    Value *y = blends ? op_cast(g, x, blending_dtype(x->dtype)) : x;
     /* Axes that shrink go first, so that what lies between the steps stays small. */
     for (int grows = 0; grows < 2; grows++)
         for (int i = 0; i < shape.rank; i++)

@@ -130,17 +130,72 @@ static Value *import_pad(Graph *g, OnnxNode *n)
     return op_dyn_pad(g, x, pads, axes, mode == 0 ? value : NULL, BORDERS[mode]);
 }
 
+static Value *import_center_crop_pad(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0);
+    Dims axes = axes_attribute(n, x->shape.rank), extents = value_dims(g, input(n, 1));
+    Dims before = dims_filled(x->shape.rank, 0), after = before;
+    if (extents.rank != axes.rank)
+        fail(g->ctx, "its shape %s must have %d entries", dims_text(g->ctx, extents), axes.rank);
+    dims_check_shape(g->ctx, extents);
+    for (int i = 0; i < axes.rank; i++) {
+        int64_t axis = axes.at[i], growth = extents.at[i] - x->shape.at[axis];
+        before.at[axis] = growth / 2;
+        after.at[axis] = growth - growth / 2;
+    }
+    return op_pad(g, x, before, after, NULL);
+}
+
+static int64_t block_size(OnnxNode *n)
+{
+    const Value *x = input(n, 0);
+    int64_t size = required_int(n, "blocksize");
+    if (x->shape.rank != 4 || size < 1 || size > INT16_MAX)
+        fail(n->g->ctx, "it takes [batch, channels, height, width], and a blocksize from 1 to %d",
+             INT16_MAX);
+    return size;
+}
+
+static Value *import_depth_to_space(Graph *g, OnnxNode *n)
+{
+    int64_t size = block_size(n);
+    const int64_t *at = input(n, 0)->shape.at;
+    if (at[1] % (size * size))
+        fail(g->ctx, "the square of its blocksize must divide the input's channels");
+    int64_t channels = at[1] / (size * size);
+    bool is_channel_major = choice_attribute(n, "mode", CHOICES("DCR", "CRD"));
+    Dims split = dims_insert(g->ctx, DIMS(at[0], size, size, at[2], at[3]),
+                             is_channel_major ? 1 : 3, channels);
+    Value *y = op_transpose(g, op_reshape(g, input(n, 0), split),
+                            is_channel_major ? DIMS(0, 1, 4, 2, 5, 3) : DIMS(0, 3, 4, 1, 5, 2));
+    return op_reshape(g, y, DIMS(at[0], channels, at[2] * size, at[3] * size));
+}
+
+static Value *import_space_to_depth(Graph *g, OnnxNode *n)
+{
+    int64_t size = block_size(n);
+    const int64_t *at = input(n, 0)->shape.at;
+    if (at[2] % size || at[3] % size)
+        fail(g->ctx, "its blocksize must divide the input's height and width");
+    Dims split = DIMS(at[0], at[1], at[2] / size, size, at[3] / size, size);
+    Value *y = op_transpose(g, op_reshape(g, input(n, 0), split), DIMS(0, 3, 5, 1, 2, 4));
+    return op_reshape(g, y, DIMS(at[0], at[1] * size * size, at[2] / size, at[3] / size));
+}
+
 static const Operator OPERATORS[] = {
+    {"CenterCropPad", 18, 2, 2, import_center_crop_pad, .shape_inputs = INPUT(1)},
     {"Concat", 4, 1, VARIADIC, import_concat},
+    {"DepthToSpace", 1, 1, 1, import_depth_to_space},
     {"Expand", 8, 2, 2, import_expand, .shape_inputs = INPUT(1)},
     {"Flatten", 1, 1, 1, import_flatten},
-    {"Identity", 1, 1, 1, import_identity},
+    {"Identity", 1, 1, 1, import_identity, TAKES_CONTAINERS},
     {"Pad", 2, 1, 1, import_pad},
     {"Pad", 11, 2, 3, import_pad, .shape_inputs = INPUT(1)},
     {"Pad", 18, 2, 4, import_pad, .shape_inputs = INPUT(1) | INPUT(3)},
     {"Reshape", 5, 2, 2, import_reshape, .shape_inputs = INPUT(1)},
     {"Slice", 1, 1, 1, import_slice},
     {"Slice", 10, 3, 5, import_slice, .shape_inputs = INPUT(1) | INPUT(2) | INPUT(3) | INPUT(4)},
+    {"SpaceToDepth", 1, 1, 1, import_space_to_depth},
     {"Split", 2, 1, 2, import_split, .shape_inputs = INPUT(1)},
     {"Squeeze", 1, 1, 2, import_squeeze, .shape_inputs = INPUT(1)},
     {"Tile", 6, 2, 2, import_tile, .shape_inputs = INPUT(1)},

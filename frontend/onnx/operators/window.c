@@ -1,6 +1,7 @@
 #include "frontend/onnx/operators/window.h"
 
 #include "aot/base/numbers.h"
+#include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/view.h"
 
 Value *channels_last(Graph *g, Value *x)
@@ -16,7 +17,7 @@ Value *channels_first(Graph *g, Value *x)
     return op_move_axis(g, x, -1, 1);
 }
 
-Window written_window(OnnxNode *n, const Value *x, Dims size)
+Window written_window(OnnxNode *n, Dims shape, Dims size)
 {
     Context *ctx = n->g->ctx;
     Window window = window_of_size(size);
@@ -28,7 +29,7 @@ Window written_window(OnnxNode *n, const Value *x, Dims size)
         window.before = dims_from_onnx(ctx, pads->integers, half);
         window.after = dims_from_onnx(ctx, pads->integers + half, pads->n_integers - half);
     }
-    window_check(ctx, &window, x->shape);
+    window_check(ctx, &window, shape);
     return window;
 }
 
@@ -43,7 +44,7 @@ AutoPad auto_pad_attribute(OnnxNode *n)
 
 Window window_attributes(OnnxNode *n, const Value *x, Dims size)
 {
-    Window window = written_window(n, x, size);
+    Window window = written_window(n, x->shape, size);
     AutoPad mode = auto_pad_attribute(n);
     for (int i = 0; i < size.rank && mode != PAD_EXPLICIT; i++) {
         int64_t extent = x->shape.at[i + 1], stride = window.strides.at[i];
@@ -55,12 +56,29 @@ Window window_attributes(OnnxNode *n, const Value *x, Dims size)
     return window;
 }
 
+Dims kernel_attribute(OnnxNode *n, const Value *weights)
+{
+    Context *ctx = n->g->ctx;
+    if (weights->shape.rank < 3)
+        fail(ctx, "its weights %s have no spatial axis", dims_text(ctx, weights->shape));
+    Dims size = dims_range(weights->shape, 2, weights->shape.rank);
+    Dims written = dims_attribute(n, "kernel_shape", size);
+    if (!dims_equal(written, size))
+        fail(ctx, "its kernel_shape is %s, but its weights are %s", dims_text(ctx, written),
+             dims_text(ctx, weights->shape));
+    return size;
+}
+
+Value *with_bias(Graph *g, Value *y, Value *bias)
+{
+    return bias ? op_bias_add(g, y, bias, 1) : y;
+}
+
 Value *convolve(Graph *g, OnnxNode *n, Value *x, Value *weights)
 {
     x = channels_last(g, x);
+    Dims size = kernel_attribute(n, weights);
     weights = op_move_axis(g, channels_last(g, weights), 0, -1);
-    Dims size =
-        dims_attribute(n, "kernel_shape", dims_range(weights->shape, 0, weights->shape.rank - 2));
     ConvAttrs conv = {window_attributes(n, x, size), int_attribute(n, "group", 1)};
     return channels_first(g, op_conv(g, x, weights, conv));
 }

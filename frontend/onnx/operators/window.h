@@ -11,11 +11,16 @@ typedef enum AutoPad { PAD_EXPLICIT, PAD_SAME_UPPER, PAD_SAME_LOWER, PAD_VALID }
 Value *channels_last(Graph *g, Value *x);
 Value *channels_first(Graph *g, Value *x);
 
-/* strides, dilations and pads as they are written. `x` has channels last. */
-Window written_window(OnnxNode *n, const Value *x, Dims size);
+/* strides, dilations and pads as they are written. The input has channels last. */
+Window written_window(OnnxNode *n, Dims shape, Dims size);
 AutoPad auto_pad_attribute(OnnxNode *n);
 /* The same, with auto_pad applied. */
 Window window_attributes(OnnxNode *n, const Value *x, Dims size);
+
+/* The last axes of ONNX's weights, which kernel_shape may repeat. */
+Dims kernel_attribute(OnnxNode *n, const Value *weights);
+/* `y` has channels first, and the bias may be NULL. */
+Value *with_bias(Graph *g, Value *y, Value *bias);
 
 /* ONNX's convolution by the node's attributes, with no bias. */
 Value *convolve(Graph *g, OnnxNode *n, Value *x, Value *weights);
