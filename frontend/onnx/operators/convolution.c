@@ -3,7 +3,7 @@
 
 static Value *import_conv(Graph *g, OnnxNode *n)
 {
-    return with_bias(g, convolve(g, n, input(n, 0), input(n, 1)), optional_input(n, 2));
+    return with_filter_bias(g, convolve(g, n, input(n, 0), input(n, 1)), optional_input(n, 2));
 }
 
 static const Operator OPERATORS[] = {

@@ -134,7 +134,7 @@ static Value *import_conv_transpose(Graph *g, OnnxNode *n)
     y = interleave(g, y, phases.counts, groups);
     for (int i = 0; i < extents.rank; i++)
         y = overlap_add(g, y, i + 1, phases.overlaps[i]);
-    return with_bias(g, channels_first(g, y), optional_input(n, 2));
+    return with_filter_bias(g, channels_first(g, y), optional_input(n, 2));
 }
 
 static Value *import_col2im(Graph *g, OnnxNode *n)

@@ -152,7 +152,8 @@ static Value *import_deform_conv(Graph *g, OnnxNode *n)
     weights = op_move_axis(g, op_flatten(g, weights, 1), 0, 1);
     weights = op_reshape(g, weights, dims_to_rank(weights->shape, rank + 2));
     ConvAttrs conv = {window_of_size(dims_filled(rank, 1)), int_attribute(n, "group", 1)};
-    return with_bias(g, channels_first(g, op_conv(g, taps, weights, conv)), optional_input(n, 3));
+    return with_filter_bias(g, channels_first(g, op_conv(g, taps, weights, conv)),
+                            optional_input(n, 3));
 }
 
 static const Operator OPERATORS[] = {

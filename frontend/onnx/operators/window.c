@@ -69,7 +69,7 @@ Dims kernel_attribute(OnnxNode *n, const Value *weights)
     return size;
 }
 
-Value *with_bias(Graph *g, Value *y, Value *bias)
+Value *with_filter_bias(Graph *g, Value *y, Value *bias)
 {
     return bias ? op_bias_add(g, y, bias, 1) : y;
 }
