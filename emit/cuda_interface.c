@@ -107,14 +107,14 @@ static void write_destroy(const CudaEmitter *cu, Writer *w)
 static void write_describe(const CudaEmitter *cu, Writer *w)
 {
     const char *prefix = cu->e->prefix;
-    write_open(w, "switch (status)");
+    write_line(w, "switch (status) {");
+    /* Not through write_line(), which may break a string. */
 #define WRITE_CASE(name, number, meaning) \
-    write_line(w, "case %s_" #name ": return \"%s\";", prefix, meaning);
+    text_printf(&w->text, "    case %s_" #name ":\n        return \"%s\";\n", prefix, meaning);
     RUN_STATUSES(WRITE_CASE)
     GPU_STATUSES(WRITE_CASE)
-    write_line(w, "default: return cudaGetErrorString((cudaError_t)(status - %s_ERROR_CUDA));",
-               prefix);
-    write_close(w, "");
+    write_line(w, "}");
+    write_line(w, "return cudaGetErrorString((cudaError_t)(status - %s_ERROR_CUDA));", prefix);
 }
 
 /* clang-format off */
