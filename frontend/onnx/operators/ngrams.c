@@ -12,7 +12,7 @@
 #include "aot/ir/ops/view.h"
 #include "frontend/onnx/operators/ml.h"
 
-enum { MOST_WINDOWS = 4096 };
+enum { LONGEST_SPAN = 4096, MOST_COLUMNS = 1 << 26 };
 
 /* The pool's n-grams of one length. */
 typedef struct Grams {
@@ -56,9 +56,9 @@ static Value *windows_of(Graph *g, Value *x, int64_t length, int64_t most_skippe
     Values runs = {0};
     int64_t tokens = value_dim(x, 1), widest = length == 1 ? 0 : min64(most_skipped, tokens);
     for (int64_t step = 1; step <= widest + 1 && (length - 1) * step < tokens; step++) {
-        if (step * length > MOST_WINDOWS)
+        if (step * length > LONGEST_SPAN)
             refuse(g->ctx, "its n-grams span more than %d tokens, which is the limit",
-                   MOST_WINDOWS);
+                   LONGEST_SPAN);
         Value **parts = NEW_ARRAY(g->ctx, Value *, length);
         for (int64_t i = 0; i < length; i++)
             parts[i] = op_slice(g, x, 1, i * step, tokens - (length - 1) * step);
@@ -110,11 +110,25 @@ static int64_t column_count(Graph *g, Value *columns)
     int64_t count = 0;
     for (int64_t i = 0; i < value_count(columns); i++) {
         int64_t column = value_int_at(g, columns, i);
-        if (column < 0 || column >= MAX_ELEMENTS)
+        if (column < 0 || column >= MOST_COLUMNS)
             fail(g->ctx, "its ngram_indexes hold %" PRId64 ", which is no column", column);
         count = max64(count, column + 1);
     }
     return count;
+}
+
+/* The weights are listed in the pool's order. */
+static Value *column_weights(Graph *g, Value *weights, Value *columns, int64_t width)
+{
+    if (value_count(weights) != value_count(columns))
+        fail(g->ctx, "it must have as many weights as ngram_indexes");
+    double *table = NEW_ARRAY(g->ctx, double, width);
+    for (int64_t i = 0; i < value_count(columns); i++)
+        table[value_int_at(g, columns, i)] = value_number_at(g, weights, i);
+    for (int64_t i = 0; i < value_count(columns); i++)
+        if (table[value_int_at(g, columns, i)] != value_number_at(g, weights, i))
+            refuse(g->ctx, "n-grams that share a column must share a weight");
+    return op_trained(g, op_table(g, DT_F32, DIMS(width), table));
 }
 
 static Value *import_tf_idf_vectorizer(Graph *g, OnnxNode *n)
@@ -130,9 +144,7 @@ static Value *import_tf_idf_vectorizer(Graph *g, OnnxNode *n)
     if (mode == IDF)
         y = op_with_number(g, OP_MIN, y, 1);
     if (mode != TF && weights && value_count(weights))
-        y = op_mul(
-            g, y,
-            op_slice(g, op_pad_to(g, weights, 0, max64(width, value_count(weights))), 0, 0, width));
+        y = op_mul(g, y, column_weights(g, weights, columns, width));
     return input(n, 0)->shape.rank == 1 ? op_reshape(g, y, DIMS(width)) : y;
 }
 
