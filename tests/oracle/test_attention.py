@@ -12,7 +12,7 @@ def test_attention():
     q, k, v = random(2, 4, 3, 8), random(2, 2, 3, 8), random(2, 2, 3, 5)
     past = random(2, 2, 2, 8), random(2, 2, 2, 5)
     seen = random(2, 1, 3, 5, dtype="bool")
-    seen[..., 0] = True
+    seen[0, 0, 1] = False
     nodes = NodeSet(23)
     nodes.add("Attention", q, k, v, seen, *past, is_causal=1, outputs=3)
     nodes.add("Attention", q, k, v, random(3, 3), scale=0.7)

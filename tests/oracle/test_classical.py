@@ -64,9 +64,11 @@ def test_tree_regressors():
     for function, targets_of in product(
         ("AVERAGE", "MIN", "MAX"), (lambda tree: [tree % 2], lambda _: [0, 1])
     ):
-        # The third gets no vote, for which ONNX Runtime's average drops the base value.
-        count = 2 if function == "AVERAGE" else 3
-        options = {"aggregate_function": function, "n_targets": count, "base_values": floats(count)}
+        # MIN has a third target, which gets no vote.
+        options = (
+            {"n_targets": 3} if function == "MIN" else {"n_targets": 2, "base_values": floats(2)}
+        )
+        options["aggregate_function"] = function
         add(features(), **trees("target", 5, targets_of), **options)
     for transform in ("LOGISTIC", "PROBIT"):
         add(

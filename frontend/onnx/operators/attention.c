@@ -128,6 +128,16 @@ static Value *softly_capped(Graph *g, Value *scores, double cap)
     return op_where(g, op_with_number(g, OP_EQ, scores, -INFINITY), scores, capped);
 }
 
+/* A query that sees no key, as padding may, attends to nothing rather than giving NaN. */
+static Value *attention_weights(Graph *g, OnnxNode *n, Value *scores)
+{
+    Value *weights = op_softmax(g, scores, 3, false);
+    if (!optional_input(n, 3) && !optional_input(n, 6))
+        return weights;
+    Value *sees_none = op_with_number(g, OP_EQ, op_reduce(g, OP_MAX, scores, AXIS(3)), -INFINITY);
+    return op_where(g, sees_none, op_number(g, weights->dtype, 0), weights);
+}
+
 static Value *import_attention(Graph *g, OnnxNode *n)
 {
     Value *queries = input_with_heads(g, n, 0, "q_num_heads");
@@ -138,7 +148,7 @@ static Value *import_attention(Graph *g, OnnxNode *n)
     Value *stages[4] = {attention_scores(g, queries, keys, float_attribute(n, "scale", 0))};
     stages[1] = with_masks(g, n, stages[0], value_dim(keys, 2) - value_dim(new_keys, 2));
     stages[2] = softly_capped(g, stages[1], float_attribute(n, "softcap", 0));
-    stages[3] = op_softmax(g, stages[2], 3, false);
+    stages[3] = attention_weights(g, n, stages[2]);
     int64_t shown = int_attribute(n, "qk_matmul_output_mode", 0);
     if (shown < 0 || shown >= COUNT_OF(stages))
         fail(g->ctx, "its qk_matmul_output_mode is %" PRId64 ", but must be 0 to 3", shown);

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 
 #include "aot/ir/evaluate.h"
-#include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/matmul.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/running.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/take.h"
 #include "aot/ir/ops/view.h"
@@ -101,15 +101,12 @@ Value *both_classes(Graph *g, Value *score, Transform transform, bool is_probabi
 
 Value *best_column(Graph *g, Value *scores)
 {
-    Value *is_beaten = op_binary(g, OP_LT, scores, op_reduce(g, OP_MAX, scores, AXIS(1)));
-    Value *columns = op_iota(g, DT_I32, scores->shape, 1);
-    columns = op_where(g, is_beaten, op_number(g, DT_I32, (double)value_dim(scores, 1)), columns);
-    return op_reduce(g, OP_MIN, columns, AXIS(1));
+    return op_arg_best(g, scores, 1, OP_GT);
 }
 
 Value *passes(Graph *g, Value *score, double threshold)
 {
-    return op_cast(g, op_with_number(g, OP_GT, score, threshold), DT_I32);
+    return op_cast(g, op_with_number(g, OP_GT, score, threshold), DT_I64);
 }
 
 Classes classes_attribute(OnnxNode *n, const char *integers_name)
@@ -144,9 +141,8 @@ Value *classified(Graph *g, OnnxNode *n, Classes classes, Value *chosen, Value *
     chosen = op_reshape(g, chosen, DIMS(value_dim(scores, 0)));
     if (classes.numbers && !counts_from_zero(g, classes.numbers))
         return op_take_checked(g, classes.numbers, chosen, 0);
-    Value *label = op_cast(g, chosen, DT_I64);
-    label->labels = classes.numbers ? NULL : classes.names;
-    return label;
+    chosen->labels = classes.numbers ? NULL : classes.names;
+    return chosen;
 }
 
 static Value *linear_scores(Graph *g, OnnxNode *n, int64_t count)
