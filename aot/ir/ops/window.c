@@ -259,7 +259,7 @@ static void pool_places_schedule(Code *c, const Node *node)
     Position at = position_loops(c, output_of(node)->shape);
     Ranges ranges = window_ranges(c, node, &at);
     Expr *best = code_variable(c, "best", ex_number(c, input_of(node, 0)->dtype, 0));
-    Expr *winner = code_variable(c, "winner", ex_int(c, -1)), *taps[MAX_RANK];
+    Expr *winner = code_variable(c, "winner", ex_int(c, -1)), *taps[MAX_RANK] = {0};
     int depth = code_depth(c);
     for (int i = 0; i < ranges.count; i++)
         taps[i] =
