@@ -31,6 +31,7 @@ static Plan make_plan(Graph *g, const TileSet *tiles, const Value *x, const Valu
     bool has_rows = tiles->rows.name && pixels >= tiles->rows.height;
     DotTile tile = by_channel ? tiles->depthwise : has_rows ? tiles->rows : tiles->row;
     int64_t groups = by_channel ? 1 : conv->groups, filters = value_dim(weights, -1) / groups;
+    tile.width = tile.width ? tile.width : (int)filters;
     PatchConvAttrs attrs = {
         .conv = *conv,
         .is_depthwise = by_channel,

@@ -41,8 +41,9 @@ ALWAYS_INLINE int32_t dsp_odd_bytes(int32_t word)
 
 // piece: dsp_widen
 /* Makes one of dsp_dot_3x2's rows. Each four values become the pairs (0, 2) and (1, 3). */
-ALWAYS_INLINE void dsp_widen(int32_t *pairs, const int8_t *x, int depth)
+ALWAYS_INLINE void dsp_widen(int32_t *pairs, int row, const int8_t *x, int depth)
 {
+    pairs += row;
     for (const int8_t *end = x + depth; x != end; x += 4, pairs += 6) {
 #if HAS_DSP
         const int32_t word = dsp_load(x);

@@ -9,7 +9,16 @@ import pytest
 from onnx import helper, numpy_helper
 
 from boards import Firmware, boards
-from harness import Toolchain, assert_close, build, compile_model, dtype_named, expected, random
+from harness import (
+    PLAIN,
+    Toolchain,
+    assert_close,
+    build,
+    compile_model,
+    dtype_named,
+    expected,
+    random,
+)
 from harness.aotc import AOTC
 from harness.program import STRICT_FLAGS
 from harness.tensors import from_bytes, reseed
@@ -94,8 +103,8 @@ def all_bytes(shape):
     return random(*shape, dtype="int8", low=-128, high=127)
 
 
-def on_host(model, feeds, *options):
-    return build(compile_model(model, *options)).outputs(feeds)
+def on_host(model, feeds):
+    return build(compile_model(model), PLAIN).outputs(feeds)
 
 
 @cache
@@ -126,8 +135,10 @@ def integer_case():
     return model, feeds, results
 
 
-def separable_chain():
-    """Its layers' buffers overlap."""
+@cache
+def chain_case():
+    """Likewise, for layers whose buffers overlap."""
+    reseed("chain")
     b = ModelBuilder()
     x = b.input(all_bytes((1, 3, 20, 19)))
     same = {"pads": [1, 1, 1, 1]}
@@ -135,7 +146,10 @@ def separable_chain():
     x = b.quantized_conv("spatial", x, Layer((), (12, 1, 3, 3), {"group": 12, **same}))
     x = b.quantized_conv("mix", x, Layer((), (16, 12, 1, 1)))
     b.output(b.quantized_conv("head", x, Layer((), (5, 16, 3, 3), {"strides": [2, 2], **same})))
-    return b.finish()
+    model, feeds = b.finish()
+    results = on_host(model, feeds)
+    assert_all_close(model, results, expected(model, feeds), 0, 1)
+    return model, feeds, results
 
 
 def float_layers():
@@ -188,6 +202,16 @@ def test_firmware_source_gives_those_bits_on_the_host(target):
 
 
 @pytest.mark.parametrize(
+    "toolchain",
+    [Toolchain(flags="-O1 -DAOTC_PLAIN_C"), Toolchain("clang", "-O1 -DMODEL_NO_DISPATCH")],
+    ids=["plain", "no-dispatch"],
+)
+def test_generic_target_gives_those_bits_however_it_is_built(toolchain):
+    model, feeds, wanted = integer_case()
+    assert_all_close(model, build(compile_model(model), toolchain).outputs(feeds), wanted, 0, 0)
+
+
+@pytest.mark.parametrize(
     ("target", "flags"),
     [
         *((target, "-O2") for target in TILE_FAMILIES),
@@ -197,9 +221,8 @@ def test_firmware_source_gives_those_bits_on_the_host(target):
     ],
 )
 def test_chain_of_layers(target, flags):
-    model, feeds = separable_chain()
-    results = on_board(model, feeds, target, *flags.split())
-    assert_all_close(model, results, on_host(model, feeds), 0, 0)
+    model, feeds, wanted = chain_case()
+    assert_all_close(model, on_board(model, feeds, target, *flags.split()), wanted, 0, 0)
 
 
 @pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55"])

@@ -300,7 +300,7 @@ static Expr *tile_rows(const Kernel *k, const Sums *sums)
         window_row(k, pixel, sums->group, ex_times(c, row, attrs->widen ? 0 : k->padded_depth));
     if (attrs->widen) {
         Var *pairs = scratch_buffer(c, "pairs", DT_I32, attrs->height * k->padded_depth / 2);
-        CALL(c, attrs->widen, ex_address(c, pairs, row), rows, ex_int(c, k->padded_depth));
+        CALL(c, attrs->widen, start_of(k, pairs), row, rows, ex_int(c, k->padded_depth));
         rows = start_of(k, pairs);
     }
     code_end(c);

@@ -1,0 +1,126 @@
+/* Tiles for int8 on application processors. They take what those in tiles_int8.h take. Only the
+ * dot tile names instructions; the rest are loops that a C compiler turns into vector code. */
+#ifndef RUNTIME_CRT_TILES_INT8_VECTOR_H
+#define RUNTIME_CRT_TILES_INT8_VECTOR_H
+
+#include "runtime_crt/tiles_int8.h"
+
+// piece: widen_row
+/* Makes a row of pairs[height][depth / 2], each of two neighbours. */
+ALWAYS_INLINE void widen_row(int32_t *pairs, int row, const int8_t *restrict x, int depth)
+{
+    unsigned char *restrict bytes = (unsigned char *)&pairs[row * depth / 2];
+    for (int k = 0; k < depth; k++) {
+        const int16_t wide = (int16_t)x[k];
+        memcpy(&bytes[2 * k], &wide, sizeof wide);
+    }
+}
+
+// clang-format off
+// piece: wide_dot
+/* For 16 filters, each with four weights side by side in the order 0, 2, 1, 3. The sums of pairs
+ * of 16-bit products are exact, where those of x86's byte products would saturate. */
+#if !defined(AOTC_PLAIN_C) && defined(__GNUC__) && defined(__SSE2__)
+#define DEFINE_WIDE_DOT(name, bytes, multiply_pairs, height)                                     \
+    static inline void name(int32_t *sum, const int32_t *pairs, const int8_t *weight, int depth) \
+    {                                                                                            \
+        typedef int words __attribute__((vector_size(bytes), aligned(1), may_alias));            \
+        typedef short halves __attribute__((vector_size(bytes)));                                \
+        typedef unsigned short bits __attribute__((vector_size(bytes)));                         \
+        const int n = (bytes) / 4;                                                               \
+        const words zero = {0};                                                                  \
+        for (int column = 0; column < 16; column += 2 * n) {                                     \
+            words acc[2 * (height)];                                                             \
+            UNROLLED for (int i = 0; i < 2 * (height); i++)                                      \
+                acc[i] = zero;                                                                   \
+            for (int k = 0; k < depth / 2; k += 2) {                                             \
+                const words *w = (const words *)&weight[k * 32 + column * 4];                    \
+                UNROLLED for (int i = 0; i < 4 * (height); i++) {                                \
+                    const int j = i % 2, row = i / 2 % (height), odd = i / (2 * (height));       \
+                    const halves x = (halves)(zero + pairs[row * (depth / 2) + k + odd]);        \
+                    const halves high = odd ? (halves)w[j] : (halves)((bits)w[j] << 8);          \
+                    acc[2 * row + j] += (words)multiply_pairs(x, high >> 8);                     \
+                    __asm__("" : "+x"(acc[2 * row + j])); /* or GCC regroups, and spills */      \
+                }                                                                                \
+            }                                                                                    \
+            UNROLLED for (int i = 0; i < 2 * (height); i++)                                      \
+                *(words *)&sum[i / 2 * 16 + column + i % 2 * n] = acc[i];                        \
+        }                                                                                        \
+    }
+#define AVX2_DOT(height) __attribute__((target("avx2"))) \
+    DEFINE_WIDE_DOT(dot_avx2_##height, 32, __builtin_ia32_pmaddwd256, height)
+#define SSE2_DOT(height) DEFINE_WIDE_DOT(dot_sse2_##height, 16, __builtin_ia32_pmaddwd128, height)
+#if defined(__AVX2__)
+#define WIDE_DOTS(height) AVX2_DOT(height)
+#define wide_dot(height, ...) dot_avx2_##height(__VA_ARGS__)
+#elif defined(DISPATCHES)
+#define WIDE_DOTS(height) AVX2_DOT(height) SSE2_DOT(height)
+#define wide_dot(height, ...) \
+    (__builtin_cpu_supports("avx2") ? dot_avx2_##height : dot_sse2_##height)(__VA_ARGS__)
+#else
+#define WIDE_DOTS(height) SSE2_DOT(height)
+#define wide_dot(height, ...) dot_sse2_##height(__VA_ARGS__)
+#endif
+#else
+#define WIDE_DOTS(height)
+ALWAYS_INLINE void wide_dot(int height, int32_t *restrict sum, const int32_t *pairs,
+                            const int8_t *w, int depth)
+{
+    memset(sum, 0, sizeof *sum * 16 * (size_t)height);
+    for (int k = 0; k < depth; k += 4, w += 64) {
+        for (int i = 0; i < height; i++) {
+            int16_t x[4];
+            memcpy(x, &pairs[(i * depth + k) / 2], sizeof x);
+            for (int j = 0; j < 16; j++)
+                sum[i * 16 + j] += x[0] * w[4 * j] + x[2] * w[4 * j + 1] + x[1] * w[4 * j + 2] +
+                                   x[3] * w[4 * j + 3];
+        }
+    }
+}
+#endif
+
+// piece: wide_dot_1x16
+WIDE_DOTS(1)
+#define wide_dot_1x16(sum, pairs, weight, depth) wide_dot(1, sum, pairs, weight, depth)
+
+// piece: wide_dot_4x16
+WIDE_DOTS(4)
+#define wide_dot_4x16(sum, pairs, weight, depth) wide_dot(4, sum, pairs, weight, depth)
+
+// clang-format on
+// piece: depthwise_row
+/* All the channels are one panel. */
+ALWAYS_INLINE void depthwise_row(int32_t *restrict sum, const int8_t *restrict x,
+                                 const int8_t *restrict weight, int channels, int ny, int y_step,
+                                 int nx, int x_step)
+{
+    memset(sum, 0, sizeof *sum * (size_t)channels);
+    for (int ky = 0; ky < ny; ky++, weight += nx * channels) {
+        for (int c = 0; c < channels; c++) {
+            int32_t acc = sum[c];
+            UNROLLED
+            for (int kx = 0; kx < nx; kx++)
+                acc += (int16_t)(x[ky * y_step + kx * x_step + c] * weight[kx * channels + c]);
+            sum[c] = acc;
+        }
+    }
+}
+
+// piece: requantize_rows
+/* As requantize_tile(). */
+ALWAYS_INLINE void requantize_rows(int8_t *restrict y, int y_step, int rows, int columns,
+                                   const int32_t *sum, int height, int width, const int32_t *bias,
+                                   const int32_t *multiplier, const int8_t *shift,
+                                   int32_t zero_point, int32_t low, int32_t high)
+{
+    (void)height;
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j < columns; j++)
+            y[i * y_step + j] =
+                (int8_t)requantize_short(add_bias(sum[i * width + j], bias[j]), multiplier[j],
+                                         shift[j], zero_point, low, high);
+}
+
+// end of pieces
+
+#endif

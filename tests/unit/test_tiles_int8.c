@@ -1,0 +1,142 @@
+/* The plain tiles, and each target's fallback, against sums written out from their layouts. */
+#include "runtime_crt/tiles_int8_vector.h"
+#include "targets/cortex-m/dsp.h"
+#include "targets/cortex-m/helium.h"
+#include "targets/cortex-m/thumb1.h"
+#include "targets/target.h"
+#include "tests/unit/suite.h"
+
+enum { DEPTH = 48, MOST_ROWS = 4, MOST_FILTERS = 16 };
+
+typedef struct Operands {
+    int8_t x[MOST_ROWS][DEPTH], filters[MOST_FILTERS][DEPTH];
+    int8_t packed[MOST_FILTERS * DEPTH];
+    int32_t pairs[MOST_ROWS * DEPTH / 2], sum[MOST_ROWS * MOST_FILTERS];
+} Operands;
+
+/* Half are extremes, where narrow sums would overflow. */
+static void randomise(void *bytes, size_t count, uint64_t seed)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = test_random(&seed) >> 8;
+        ((uint8_t *)bytes)[i] = (uint8_t)(bits & 256 ? bits : bits & 3 ? 0x80 : 0x7F);
+    }
+}
+
+static void prepare(Operands *o, const DotTile *tile)
+{
+    static const int EVEN_FIRST[] = {0, 2, 1, 3};
+    randomise(o, sizeof *o, 1);
+    for (int k = 0; k < DEPTH; k++) {
+        int source = tile->takes_even_first ? k - k % 4 + EVEN_FIRST[k % 4] : k;
+        for (int j = 0; j < tile->width; j++)
+            o->packed[(k / tile->run * tile->width + j) * tile->run + k % tile->run] =
+                o->filters[j][source];
+    }
+}
+
+static void check_sums(const Operands *o, const DotTile *tile)
+{
+    for (int i = 0; i < tile->height * tile->width; i++) {
+        int32_t want = 0;
+        for (int k = 0; k < DEPTH; k++)
+            want += o->x[i / tile->width][k] * o->filters[i % tile->width][k];
+        ck_assert_msg(o->sum[i] == want, "%s: sum %d is %d, not %d", tile->name, i, o->sum[i],
+                      want);
+    }
+}
+
+/* The description is the target's own, so this checks that too. */
+static const DotTile *described(Operands *o, const char *target, const char *name)
+{
+    const TileSet *tiles = target_named(target)->int8_tiles;
+    const DotTile *tile = strcmp(tiles->row.name, name) == 0 ? &tiles->row : &tiles->rows;
+    ck_assert_str_eq(tile->name, name);
+    prepare(o, tile);
+    return tile;
+}
+
+#define CHECK_DOT(target, dot)                         \
+    tile = described(&o, target, #dot);                \
+    dot(o.sum, (const int8_t *)&o.x, o.packed, DEPTH); \
+    check_sums(&o, tile)
+
+#define CHECK_WIDENED_DOT(target, widen, dot)    \
+    tile = described(&o, target, #dot);          \
+    for (int row = 0; row < tile->height; row++) \
+        widen(o.pairs, row, o.x[row], DEPTH);    \
+    dot(o.sum, o.pairs, o.packed, DEPTH);        \
+    check_sums(&o, tile)
+
+START_TEST(dot_tiles)
+{
+    Operands o;
+    const DotTile *tile;
+    CHECK_DOT("cortex-m0", thumb1_dot_1x4);
+    CHECK_DOT("cortex-m3", byte_dot_1x4);
+    CHECK_DOT("cortex-m3", byte_dot_3x2);
+    CHECK_DOT("cortex-m4", dsp_dot_1x4);
+    CHECK_DOT("cortex-m55", helium_dot_1x4);
+    CHECK_DOT("rv32imc", byte_dot_1x8);
+    CHECK_DOT("rv32imc", byte_dot_4x4);
+    CHECK_WIDENED_DOT("cortex-m4", dsp_widen, dsp_dot_3x2);
+    CHECK_WIDENED_DOT("generic", widen_row, wide_dot_1x16);
+    CHECK_WIDENED_DOT("generic", widen_row, wide_dot_4x16);
+}
+END_TEST
+
+typedef void Depthwise(int32_t *sum, const int8_t *x, const int8_t *weight, int channels, int ny,
+                       int y_step, int nx, int x_step);
+
+static void check_depthwise(Depthwise *tile, int width, int channels, int ny, int nx)
+{
+    enum { X_STEP = 23, Y_STEP = 120, UNTOUCHED = 12345 };
+    int8_t x[3 * Y_STEP], weight[24 * 15];
+    int32_t sum[24];
+    randomise(x, sizeof x, 2);
+    randomise(weight, sizeof weight, 3);
+    sum[channels] = UNTOUCHED;
+    tile(sum, x, weight, channels, ny, Y_STEP, nx, X_STEP);
+    for (int c = 0; c < channels; c++) {
+        int32_t want = 0;
+        for (int tap = 0; tap < ny * nx; tap++)
+            want += x[tap / nx * Y_STEP + tap % nx * X_STEP + c] *
+                    weight[(c / width * ny * nx + tap) * width + c % width];
+        ck_assert_int_eq(sum[c], want);
+    }
+    ck_assert_int_eq(sum[channels], UNTOUCHED);
+}
+
+START_TEST(depthwise_tiles)
+{
+    for (int channels = 1; channels <= 19; channels++) {
+        for (int nx = 1; nx <= 5; nx += 2) {
+            check_depthwise(byte_depthwise, 4, channels, 3, nx);
+            check_depthwise(dsp_depthwise, 4, channels, 3, nx);
+            check_depthwise(helium_depthwise, 8, channels, 3, nx);
+            check_depthwise(depthwise_row, channels, channels, 3, nx);
+        }
+    }
+}
+END_TEST
+
+/* The factors are 3/32, 1/8 and 1/64, and no sum makes a tie. */
+#define CHECK_REQUANTIZE(piece)                                          \
+    memset(y, 9, sizeof y);                                              \
+    piece(y, 5, 2, 3, SUM, 3, 4, BIAS, MULTIPLIER, SHIFT, -3, -100, 90); \
+    ck_assert_mem_eq(y, WANT, sizeof y)
+
+START_TEST(requantizing_stores_only_its_rows_and_columns)
+{
+    static const int32_t SUM[] = {100, -21, 6400, 0, -1500, 29, -95, 0, 0, 0, 0, 0};
+    static const int32_t BIAS[] = {4, 0, -64, 0}, MULTIPLIER[] = {3 << 29, 1 << 30, 1 << 30, 0};
+    static const int8_t SHIFT[] = {1, 0, 3, 0};
+    static const int8_t WANT[] = {7, -6, 90, 9, 9, -100, 1, -5, 9, 9, 9, 9, 9, 9, 9};
+    int8_t y[sizeof WANT];
+    CHECK_REQUANTIZE(requantize_tile);
+    CHECK_REQUANTIZE(requantize_any_tile);
+    CHECK_REQUANTIZE(requantize_rows);
+}
+END_TEST
+
+TEST_MAIN("tiles_int8", dot_tiles, depthwise_tiles, requantizing_stores_only_its_rows_and_columns)
