@@ -15,6 +15,7 @@ from test_conformance import CASES, EXCEPTIONS, tolerances
 
 SHARED = ROOT.parent / "shared"
 FAMILIES = ROOT / "frontend" / "onnx" / "operators"
+LARGEST = 1 << 20  # bytes of data; an emulated run of more is slow
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,15 @@ def shared(collection: str, names: Sequence[str] = ("*",)) -> list[Stored]:
 
 @cache
 def case_for_each_operator() -> dict[str, Stored]:
-    """The largest passing conformance case that has the operator as its only node."""
+    """A passing conformance case, as large as may be, that has the operator as its only node."""
     cases = {}
     for name, folder in CASES.items():
         nodes = onnx.load(folder / "model.onnx").graph.node
         if name not in EXCEPTIONS and len(nodes) == 1:
             size = sum(path.stat().st_size for path in folder.glob("test_data_set_0/*"))
-            cases.setdefault(nodes[0].op_type, []).append((size, folder))
+            cases.setdefault(nodes[0].op_type, []).append(
+                (size if size < LARGEST else -size, folder)
+            )
     return {operator: Stored(max(cases[operator])[1]) for operator in sorted(cases)}
 
 

@@ -169,6 +169,22 @@ def test_rows_go_to_teams_and_elements_to_vectors():
         assert source.count(way) > 1, way
 
 
+def test_routines_are_parallel_only_where_that_is_safe():
+    model = parse(
+        """(float[40,6] x, int64[30,6] at, float[30,6] updates)
+           => (float[40,6] scattered, float[40,6] running, float[40,3] top, int64[40,3] places) {
+            scattered = ScatterElements<reduction="add">(x, at, updates)
+            running = CumSum(x, one)
+            top, places = TopK(x, three)
+        }""",
+        one=np.int64(1),
+        three=[3],
+    )
+    compilation = check_cuda(model, {"at": random(30, 6, dtype="int64", low=0, high=3)})
+    # The scatter's copy, then its updates, which collide; a row each; and TopK's one heap.
+    assert sorted(launches(compilation)) == [(1, 1), (1, 1), (1, 40), (4, 64)]
+
+
 def test_packed_stores_are_atomic():
     model = parse("(float[7,9] x) => (int4[9,7] y) { t = Transpose(x) y = Cast<to=22>(t) }")
     x = np.round(random(7, 9, low=-8, high=7))
