@@ -56,10 +56,10 @@ static Complex complex_product(Code *c, Complex a, Complex b)
                      ex_add(c, ex_mul(c, a.re, b.im), ex_mul(c, a.im, b.re))};
 }
 
-/* sum + factor * x, with no needless operation. A NULL sum is zero. */
+/* sum + factor * x, with no needless operation. NULL stands for zero. */
 static Expr *plus_multiple(Code *c, Expr *sum, double factor, Expr *x)
 {
-    if (factor == 0)
+    if (factor == 0 || !x)
         return sum;
     Expr *term = fabs(factor) == 1 ? x : ex_mul(c, ex_number(c, x->dtype, fabs(factor)), x);
     if (!sum)
