@@ -17,6 +17,8 @@ enum {
     WIDENS = 1,
     /* Its inputs may be sequences and optionals, and the function checks which they are. */
     TAKES_CONTAINERS = 1 << 8,
+    /* An input may be an initializer of strings, which it sees as their indexes, with `labels`. */
+    TAKES_LABELS = 1 << 9,
 };
 #define INPUT(index) (1U << (index))
 

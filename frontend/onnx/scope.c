@@ -1,5 +1,6 @@
 #include "frontend/onnx/scope.h"
 
+#include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/source.h"
 #include "frontend/onnx/container.h"
 #include "frontend/onnx/operator.h"
@@ -85,6 +86,24 @@ OnnxScope *scope_for_function(OnnxNode *caller, const Onnx__Function *function)
                                  {0}});
 }
 
+bool scope_has_labels(const OnnxScope *scope, const char *name)
+{
+    const Binding *binding = scope_find(scope, name);
+    const Onnx__Tensor *tensor = binding ? binding->initializer : NULL;
+    return tensor && tensor->n_string_data && tensor->n_dims == 1;
+}
+
+static Value *label_indexes(Graph *g, const Onnx__Tensor *tensor)
+{
+    StringList *labels = NEW(g->ctx, StringList);
+    for (size_t i = 0; i < tensor->n_string_data; i++)
+        PUSH(g->ctx, *labels,
+             string_from_bytes(g->ctx, tensor->string_data[i].data, tensor->string_data[i].len));
+    Value *indexes = op_iota(g, DT_I64, DIMS(labels->count), 0);
+    indexes->labels = labels;
+    return indexes;
+}
+
 /* An initializer is decoded when it is first read, in the graph that holds it. */
 static void decode(OnnxScope *scope, const char *name, Binding *binding)
 {
@@ -94,10 +113,13 @@ static void decode(OnnxScope *scope, const char *name, Binding *binding)
         scope = scope->outer;
     const char *where = ctx->where;
     ctx->where = format(ctx, "%s: the initializer '%s'", importer->place, printable(ctx, name));
-    binding->value = model_constant(
-        scope->g, binding->initializer
-                      ? decode_tensor(&importer->reader, binding->initializer)
-                      : decode_sparse_tensor(&importer->reader, binding->sparse_initializer));
+    if (scope_has_labels(scope, name))
+        binding->value = label_indexes(scope->g, binding->initializer);
+    else
+        binding->value = model_constant(
+            scope->g, binding->initializer
+                          ? decode_tensor(&importer->reader, binding->initializer)
+                          : decode_sparse_tensor(&importer->reader, binding->sparse_initializer));
     binding->value->name = name;
     ctx->where = where;
 }

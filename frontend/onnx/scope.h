@@ -46,6 +46,8 @@ OnnxScope *scope_for_function(struct OnnxNode *caller, const Onnx__Function *fun
 /* NULL unless this scope or an outer one has the name. */
 Binding *scope_find(const OnnxScope *scope, const char *name);
 Binding *scope_define(OnnxScope *scope, const char *name);
+/* Whether the name is that of an initializer that lists strings, as a classifier's classes. */
+bool scope_has_labels(const OnnxScope *scope, const char *name);
 /* NULL if the binding is missing or omitted. */
 Value *scope_value(OnnxScope *scope, const char *name);
 

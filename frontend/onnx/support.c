@@ -112,6 +112,10 @@ static const char *obstacle(const OnnxScope *scope, const Onnx__Node *node)
         return format(ctx,
                       "aotc does not have it in opset %" PRId64 "; export with opset %d or above",
                       opset, newest->since);
+    for (size_t i = 0; i < node->n_inputs && !(row->flags & TAKES_LABELS); i++)
+        if (scope_has_labels(scope, node->inputs[i]))
+            return "it reads strings, which generated code does not have; export the model with "
+                   "integers in their place";
     return NULL;
 }
 

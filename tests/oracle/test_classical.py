@@ -256,3 +256,15 @@ def test_ngrams():
             **pool,
         )
     nodes.check()
+
+
+def test_a_list_of_strings_serves_as_classes_alone():
+    def model(body):
+        return parse(
+            f"""<ir_version: 8, opset_import: ["" : 19, "ai.onnx.ml" : 1]>
+            main (int64[2] x) => (y) <string[3] names = {{"oak", "elm", "fir"}}> {{ y = {body} }}"""
+        )
+
+    program = build(compile_model(model("ai.onnx.ml.ArrayFeatureExtractor(names, x)")))
+    assert program.outputs({"x": np.int64([2, 0])})[0].tolist() == [[2, 0]]
+    assert "it reads strings" in refusal(model("Equal(names, names)"))

@@ -97,11 +97,10 @@ START_TEST(page_is_up_to_date)
     for (int of_refusals = 0; of_refusals < 2; of_refusals++)
         EACH (const char, domain, domains)
             write_table(&page, domain, of_refusals);
-    OutputFile file = {PATH, {(const uint8_t *)page.bytes, page.length}};
+    OutputFile file = {PATH, write_string, text_string(&page)};
     if (getenv("REFRESH"))
         files_replace(&ctx, &(OutputFiles){&file, 1, 1});
-    ck_assert_msg(file_exists(PATH) &&
-                      equal((const char *)file_read(&ctx, PATH).data, text_string(&page)),
+    ck_assert_msg(file_exists(PATH) && file_difference(&file, true) == 0,
                   "%s is out of date; its introduction says how to refresh it", PATH);
     context_free(&ctx);
 }

@@ -189,7 +189,7 @@ static Value *import_category_mapper(Graph *g, OnnxNode *n)
 }
 
 static const Operator OPERATORS[] = {
-    {"ArrayFeatureExtractor", 1, 2, 2, import_array_feature_extractor},
+    {"ArrayFeatureExtractor", 1, 2, 2, import_array_feature_extractor, TAKES_LABELS},
     {"Binarizer", 1, 1, 1, import_binarizer},
     {"CategoryMapper", 1, 1, 1, import_category_mapper},
     {"FeatureVectorizer", 1, 1, VARIADIC, import_feature_vectorizer},
