@@ -231,6 +231,9 @@ def test_string_labels_are_indexes_and_a_map_is_its_tensor():
     names, feeds = 'classlabels_strings=["oak", "elm", "fir"]', {"x": random(9, 2)}
     rest = f"y = Identity(label) z = ai.onnx.ml.ZipMap<{names}>(scores)"
     compilation = compile_model(model(names, "string[9] y, seq(map(string, float)) z", rest))
+    for port in ("Y", "Z"):
+        assert f"MODEL_OUTPUT_{port}_LABEL_COUNT 3" in compilation.header
+    assert compilation.header.count('"elm"') == 2
     numbered = model("classlabels_ints=[0, 1, 2]", "int64[9] label, float[9,3] scores")
     for got, want in zip(build(compilation).outputs(feeds), expected(numbered, feeds), strict=True):
         assert_close(got, want)
