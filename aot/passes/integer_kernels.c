@@ -41,14 +41,15 @@ static Value *steps_of(Conversion *v, Value *value, Grid grid)
         return op_quantize(g, value, grid.scale, grid.zero);
     if (v->budget-- <= 0)
         return NULL;
-    const Origin *origin = g->module->origin;
     Affine form = lift(&v->lifter, value);
-    Value *steps =
-        !form.zero && keeps_grid(value->node) ? chosen_steps(v, value->node, grid) : NULL;
-    g->module->origin = origin;
+    /* For bytes, a table is exact, and quicker than any arithmetic but a change of scale. */
+    Value *steps = form.zero ? NULL : by_table(g, value, grid, DT_I8, v->is_general);
+    if (!steps && !form.zero && keeps_grid(value->node))
+        steps = chosen_steps(v, value->node, grid);
+    g->module->origin = value->node->origin;
     if (!steps && form.steps)
         steps = affine_requantized(g, form, grid, v->is_general);
-    return steps ? steps : by_table(g, value, grid, v->is_general);
+    return steps ? steps : by_table(g, value, grid, DT_I16, v->is_general);
 }
 
 static Value *quantize_in_integers(Graph *g, Node *node, void *data)

@@ -1,5 +1,6 @@
 """Builds models in which float operators stand between dequantized inputs and quantized outputs."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -112,4 +113,5 @@ class Net:
 
 def assert_no_floats(compilation: Compilation) -> None:
     assert not compilation.stderr
-    assert "float" not in compilation.source
+    code = re.sub(r"/\*.*?\*/", "", compilation.source, flags=re.DOTALL)
+    assert not re.findall(r".*\b(?:float|double)\b(?! aligned_).*", code)

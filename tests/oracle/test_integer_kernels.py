@@ -20,6 +20,8 @@ def layers(net: Net) -> list[str]:
         net.op("Clip", conv, -1.0, 6.0),
         net.op("Flatten", net.op("MaxPool", conv, kernel_shape=[2, 2])),
         net.op("PRelu", conv, random(5, 1, 1)),
+        net.op("HardSwish", conv),
+        net.op("Conv", net.op("Concat", x, x, axis=2), net.weights(2, 6, 1, 1)),
         net.op("Add", conv, net.data(1, 5, 9, 8)),
         net.op("BatchNormalization", conv, random(5), random(5), random(5), random(5) + 9),
         net.op("Conv", padded, net.weights(6, 1, 3, 2, axis=0), random(6), group=6, strides=[2, 1]),
@@ -47,6 +49,8 @@ def arithmetic_and_pooling(net: Net) -> list[str]:
         net.op("Div", x, random(8, low=1, high=2)),
         net.op("Max", x, y),
         net.op("LeakyRelu", x, alpha=0.2),
+        net.op("HardSwish", x),
+        net.op("Mul", net.op("HardSigmoid", net.data(6, 1, 1)), x),
         net.op("Where", net.input(random(9, 8, dtype="bool")), x, y),
         net.op("Concat", x, y, net.op("Neg", x), axis=1),
         net.op("Gather", x, [3, 0, 1], axis=2),
@@ -167,7 +171,7 @@ def test_quantized_io():
     ]
     (scale, zero), (last_scale, last_zero) = grids[0], grids[-1]
     compilation = compile_model(net.model(), "--quantized-io")
-    assert "float" not in compilation.source
+    assert_no_floats(compilation)
     assert f"MODEL_INPUT_X0_SCALE {scale!s}f" in compilation.header
     assert f"_SCALE {last_scale!s}f" in compilation.header
     steps = np.clip(np.rint(net.feeds["x0"] / scale) + zero, -128, 127).astype("int8")
@@ -184,6 +188,8 @@ def test_what_stays_in_float_is_reported():
         net.op("Add", x, raw): "its input is not quantized",
     }
     net.output(*net.quantized(*reasons))
+    net.output(net.op("Cast", last := net.op("Tanh", x), to=6))
+    reasons[last] = "its result is not quantized"
     notes = net.check_steps().stderr.splitlines()
     for name, reason in reasons.items():
         assert any(f"'{name}'" in note and note.endswith(reason) for note in notes), notes

@@ -200,21 +200,33 @@ Affine affine_sum(Graph *g, Affine a, Affine b)
                      bits + 1, unit, offset);
 }
 
+/* With no offset. */
+static Affine centred(Graph *g, Affine x)
+{
+    x = affine_settled(g, x);
+    if (!x.steps)
+        return x;
+    if (!x.zero)
+        x = affine_coarsened(g, refined(g, x), TERM_BITS - 2);
+    Value *bias = op_div(g, x.offset, x.scale);
+    double reach = largest(g, bias);
+    if (!(reach <= ldexp(1, x.zero ? x.bits : x.bits + 1)))
+        return no_affine(TOO_WIDE);
+    int bits = x.bits + (x.zero ? 1 : 2);
+    Value *steps = op_cast(g, x.steps, DT_I32);
+    steps = op_add(g, steps, stored_integers(g, bias, DT_I32));
+    return unclipped(steps, bits, x.scale, op_number(g, DT_F64, 0));
+}
+
 Affine affine_product(Graph *g, Affine a, Affine b)
 {
-    Affine factors[] = {affine_settled(g, a), {0}};
-    factors[1] = affine_settled(g, b);
-    int bits = factors[0].bits + factors[1].bits + 2;
-    for (int i = 0; i < 2; i++) {
-        Affine *x = &factors[i];
-        if (!x->steps || !x->zero)
-            return x->steps ? no_affine("its input is not quantized") : *x;
-        Value *wide = op_cast(g, x->steps, dtype_for_bits(bits));
-        x->steps = op_sub(g, wide, op_cast(g, x->zero, wide->dtype));
-    }
-    Value *steps = op_mul(g, factors[0].steps, factors[1].steps);
-    Value *scale = op_mul(g, factors[0].scale, factors[1].scale);
-    return unclipped(steps, bits, scale, op_number(g, DT_F64, 0));
+    a = centred(g, a);
+    b = centred(g, b);
+    if (!a.steps || !b.steps)
+        return a.steps ? b : a;
+    Value *steps = op_cast(g, a.steps, dtype_for_bits(a.bits + b.bits));
+    steps = op_mul(g, steps, op_cast(g, b.steps, steps->dtype));
+    return unclipped(steps, a.bits + b.bits, op_mul(g, a.scale, b.scale), a.offset);
 }
 
 /* What takes steps to a grid: (steps + bias) * factor. */
@@ -273,7 +285,7 @@ static Value *bound_on_grid(Graph *g, double bound, Grid grid, Scalar end, bool 
     return is_end ? op_scalar(g, dtype, end) : stored(g, step);
 }
 
-static bool is_already_on(Graph *g, const Affine *x, Grid grid)
+bool affine_is_on(Graph *g, const Affine *x, Grid grid)
 {
     return x->zero && x->zero->dtype == grid.zero->dtype && value_count(x->scale) == 1 &&
            value_count(x->zero) == 1 && value_int(g, x->zero) == value_int(g, grid.zero) &&
@@ -297,7 +309,7 @@ Value *affine_requantized(Graph *g, Affine x, Grid grid, bool is_general)
         bound_on_grid(g, x.low, grid, dtype_lowest(to), is_general);
     Value *high = inputs[REQUANTIZE_HIGH] =
         bound_on_grid(g, x.high, grid, dtype_highest(to), is_general);
-    if (is_already_on(g, &x, grid))
+    if (affine_is_on(g, &x, grid))
         return low->is_trained || high->is_trained ? op_clip(g, x.steps, low, high) : x.steps;
 
     x = affine_coarsened(g, x, FINE_BITS_64);

@@ -41,6 +41,8 @@ Value *affine_requantized(Graph *g, Affine x, Grid grid, bool is_general);
 /* As float32. */
 Value *affine_dequantized(Graph *g, Affine x);
 
+/* Whether the steps are stored on this grid, which has one scale. */
+bool affine_is_on(Graph *g, const Affine *x, Grid grid);
 bool is_all_positive(Graph *g, Value *known);
 
 #endif

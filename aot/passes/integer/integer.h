@@ -28,9 +28,9 @@ Grid grid_of(const Node *node);
 /* Whether it is one known and positive scale, and one known zero point. */
 bool is_plain_grid(Graph *g, Grid grid);
 
-/* tables.c: the steps of a pointwise function of one quantized tensor, or NULL if it is none.
+/* tables.c: the steps of a pointwise function of one tensor of `from` steps, or NULL if it is none.
  * Unless `is_general`, a 16-bit table is as short as its values allow. */
-Value *by_table(Graph *g, Value *value, Grid grid, bool is_general);
+Value *by_table(Graph *g, Value *value, Grid grid, DType from, bool is_general);
 
 /* ports.c: notes the scale and zero point of quantized ports, and first makes float ones so. */
 void describe_ports(Graph *g, bool drops_conversions);

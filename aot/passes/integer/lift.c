@@ -16,6 +16,7 @@
 #include "aot/passes/simplify.h"
 
 static const char NOT_QUANTIZED[] = "its input is not quantized";
+static const char SEVERAL_SCALES[] = "its input has more than one scale";
 static const char NO_FORM[] = "it has no integer form";
 
 Grid grid_of(const Node *node)
@@ -92,12 +93,37 @@ static Affine lift_choice(Lifter *l, const Node *node)
         return x;
     if (node->op->fusion != FUSION_VIEW &&
         (value_count(x.scale) > 1 || value_count(x.offset) > 1 || !is_all_positive(g, x.scale)))
-        return no_affine("its input has more than one scale");
+        return no_affine(SEVERAL_SCALES);
     x.steps = graph_apply(g, node->op, node->attrs, &x.steps, 1);
     x.scale = viewed_parameter(g, node, x.scale);
     x.offset = viewed_parameter(g, node, x.offset);
     x.zero = viewed_parameter(g, node, x.zero);
     return x;
+}
+
+/* A choice among several inputs, which are on one grid or are zero. */
+static Affine lift_choices(Lifter *l, const Node *node)
+{
+    Graph *g = l->g;
+    Affine y = stored_input(l, node, !is_chosen_from(node, 0));
+    Grid grid = {y.scale, y.zero};
+    if (!y.steps || !is_plain_grid(g, grid))
+        return y.steps ? no_affine(SEVERAL_SCALES) : y;
+    Values inputs = {0};
+    for (int i = 0; i < node->inputs.count; i++) {
+        Value *input = input_of(node, i);
+        if (is_chosen_from(node, i) && value_is_all(g, input, 0)) {
+            input = op_broadcast_to(g, y.zero, input->shape);
+        } else if (is_chosen_from(node, i)) {
+            Affine x = stored_input(l, node, i);
+            if (!affine_is_on(g, &x, grid))
+                return x.steps ? no_affine(SEVERAL_SCALES) : x;
+            input = x.steps;
+        }
+        PUSH(g->ctx, inputs, input);
+    }
+    y.steps = graph_apply(g, node->op, node->attrs, inputs.items, inputs.count);
+    return y;
 }
 
 /* Steps that were padded with their zero point need not have been. */
@@ -148,7 +174,7 @@ static Affine lift_sliding_sum(Lifter *l, const Node *node)
     Graph *g = l->g;
     Affine x = stored_input(l, node, 0);
     if (!x.steps || value_count(x.scale) > 1 || value_count(x.zero) > 1)
-        return x.steps ? no_affine("its input has more than one scale") : x;
+        return x.steps ? no_affine(SEVERAL_SCALES) : x;
     ConvAttrs conv = {((const PoolAttrs *)node->attrs)->window, value_dim(x.steps, -1)};
     Dims shape = dims_join(g->ctx, conv.window.size, DIMS(1, conv.groups));
     Value *ones = op_ones(g, DT_I8, shape);
@@ -255,6 +281,20 @@ static Affine lift_leaky_relu(Lifter *l, const Node *node)
     return affine_sum(l->g, affine_clipped(x, 0, INFINITY), below);
 }
 
+static Affine hard_sigmoid(Graph *g, Affine x, Value *slope, Value *offset)
+{
+    if (!slope->is_known || !offset->is_known)
+        return no_affine(NO_FORM);
+    x = affine_with_constant(g, OP_MUL, x, slope);
+    return affine_clipped(affine_with_constant(g, OP_ADD, x, offset), 0, 1);
+}
+
+static Affine hard_swish(Graph *g, Affine x)
+{
+    Value *slope = op_number(g, DT_F64, 1.0 / 6), *offset = op_number(g, DT_F64, 0.5);
+    return affine_product(g, x, hard_sigmoid(g, x, slope, offset));
+}
+
 static Affine lift_map(Lifter *l, const Node *node)
 {
     double low = -INFINITY, high = INFINITY;
@@ -266,6 +306,9 @@ static Affine lift_map(Lifter *l, const Node *node)
     case OP_DIV: return lift_arithmetic(l, node, map_operation(node));
     case OP_NEG: return negated(l->g, lift_input(l, node, 0));
     case OP_LEAKY_RELU: return lift_leaky_relu(l, node);
+    case OP_HARD_SIGMOID:
+        return hard_sigmoid(l->g, lift_input(l, node, 0), input_of(node, 1), input_of(node, 2));
+    case OP_HARD_SWISH: return hard_swish(l->g, lift_input(l, node, 0));
     case OP_RELU: return affine_clipped(lift_input(l, node, 0), 0, INFINITY);
     case OP_MAX: has_bounds = read_bound(l->g, node, 1, &low); break;
     case OP_MIN: has_bounds = read_bound(l->g, node, 1, &high); break;
@@ -274,7 +317,9 @@ static Affine lift_map(Lifter *l, const Node *node)
         break;
     default: break;
     }
-    return has_bounds ? affine_clipped(lift_input(l, node, 0), low, high) : no_affine(NO_FORM);
+    if (has_bounds)
+        return affine_clipped(lift_input(l, node, 0), low, high);
+    return keeps_grid(node) ? lift_choices(l, node) : no_affine(NO_FORM);
 }
 
 static Affine lift_bias_add(Lifter *l, const Node *node)
@@ -286,7 +331,7 @@ static Affine lift_bias_add(Lifter *l, const Node *node)
         return affine_with_constant(g, OP_ADD, x, op_along_axis(g, input_of(node, 1), axis, rank));
     if (bias.steps && axis != rank - 1) {
         if (value_count(bias.scale) > 1 || value_count(bias.offset) > 1)
-            return no_affine("its input has more than one scale");
+            return no_affine(SEVERAL_SCALES);
         bias.steps = op_along_axis(g, bias.steps, axis, rank);
     }
     return affine_sum(g, x, bias);
@@ -325,8 +370,8 @@ static Affine lift_node(Lifter *l, const Node *node)
         {&ELEMWISE_SUM_OP, lift_elemwise_sum},
         {&CAST_OP, lift_cast},
     };
-    if (keeps_grid(node) && node->inputs.count == 1)
-        return lift_choice(l, node);
+    if (keeps_grid(node) && node->op != &MAP_OP)
+        return node->inputs.count == 1 ? lift_choice(l, node) : lift_choices(l, node);
     for (int i = 0; i < COUNT_OF(RULES); i++)
         if (node->op == RULES[i].op)
             return RULES[i].lift(l, node);

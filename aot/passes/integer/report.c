@@ -15,23 +15,55 @@ static bool computes_floats(const Node *node)
            node->op->fusion != FUSION_CONTROL;
 }
 
+/* By value id: whether float ops alone lead to the value from a dequantize, or from it to a
+ * quantize. */
+typedef struct Paths {
+    bool *is_fed, *is_quantized;
+} Paths;
+
+static Paths find_paths(const Graph *g)
+{
+    int count = g->module->value_count;
+    Paths paths = {NEW_ARRAY(g->ctx, bool, count), NEW_ARRAY(g->ctx, bool, count)};
+    for (int i = 0; i < g->nodes.count; i++) {
+        const Node *early = g->nodes.items[i], *late = g->nodes.items[g->nodes.count - 1 - i];
+        EACH (const Value, input, early->inputs)
+            paths.is_fed[output_of(early)->id] |=
+                is_running_float(input) ? paths.is_fed[input->id]
+                                        : !input->is_known && early->op == &DEQUANTIZE_OP;
+        EACH (const Value, input, late->inputs)
+            paths.is_quantized[input->id] |=
+                late->op == &QUANTIZE_OP ||
+                (is_running_float(output_of(late)) && paths.is_quantized[output_of(late)->id]);
+    }
+    return paths;
+}
+
+static const char *reason(Lifter *l, Paths paths, Value *value)
+{
+    if (!paths.is_quantized[value->id])
+        return "its result is not quantized";
+    if (!paths.is_fed[value->id])
+        return "its input is not quantized";
+    const char *obstacle = lift(l, value).obstacle;
+    return obstacle ? obstacle : "what follows it cannot take integers";
+}
+
 void report_floats(Graph *g)
 {
     Context *ctx = g->ctx;
     Lifter lifter = new_lifter(g);
-    Nodes nodes = g->nodes;
+    Paths paths = find_paths(g);
+    Nodes nodes = g->nodes; /* lifting adds more */
     const Origin *last = NULL;
     int count = 0;
     EACH (const Node, node, nodes) {
         if (!computes_floats(node) || node->origin == last)
             continue;
         last = node->origin;
-        if (++count > MOST_NOTES)
-            continue;
-        const char *obstacle = lift(&lifter, output_of(node)).obstacle;
-        note(ctx, "%s uses floating point: %s", origin_text(ctx, last),
-             obstacle ? obstacle
-                      : "its result is not quantized to 8 or 16 bits by one constant scale");
+        if (++count <= MOST_NOTES)
+            note(ctx, "%s uses floating point: %s", origin_text(ctx, last),
+                 reason(&lifter, paths, output_of(node)));
     }
     if (count > MOST_NOTES)
         note(ctx, "%d more nodes use floating point", count - MOST_NOTES);

@@ -13,6 +13,7 @@ enum { MOST_NODES = 256, WIDEST_GAP_BITS = 8 };
 
 typedef struct Replay {
     Graph *g;
+    DType dtype;
     Value *steps; /* the one tensor that the function reads */
     Value *every_step;
     int node_count;
@@ -29,7 +30,7 @@ static Value *every_number(Graph *g, DType dtype)
 
 static Value *replay_steps(Replay *r, Value *steps)
 {
-    if (!r->steps && (steps->dtype == DT_I8 || steps->dtype == DT_I16)) {
+    if (!r->steps && steps->dtype == r->dtype) {
         r->steps = steps;
         r->every_step = every_number(r->g, steps->dtype);
     }
@@ -83,9 +84,9 @@ static Value *interpolated(Graph *g, Value *knots, Value *place, int bits)
     return op_cast(g, op_add(g, from, rise), knots->dtype);
 }
 
-Value *by_table(Graph *g, Value *value, Grid grid, bool is_general)
+Value *by_table(Graph *g, Value *value, Grid grid, DType from, bool is_general)
 {
-    Replay r = {.g = g};
+    Replay r = {g, from};
     Value *results = replay(&r, value);
     if (!results || !r.steps)
         return NULL;
