@@ -170,7 +170,7 @@ static const struct {
     {gather_bounded, CHOICES("Gather")},
     {gather_elements_bounded, CHOICES("GatherElements")},
     {gather_nd_bounded, CHOICES("GatherND")},
-    {on_zero_padding, CHOICES("CumSum")},
+    {on_zero_padding, CHOICES("CumSum", "DequantizeLinear", "QuantizeLinear")},
     {roi_align_bounded, CHOICES("RoiAlign")},
     {scatter_elements_bounded, CHOICES("Scatter", "ScatterElements")},
     {scatter_nd_bounded, CHOICES("ScatterND")},
