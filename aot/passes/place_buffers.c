@@ -1,7 +1,6 @@
 /* Gives each buffer in the workspace an offset. Buffers are taken in some order, and each goes to
  * the lowest offset that is free for its whole life. Several orders are tried. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "aot/base/numbers.h"
 #include "aot/passes/lifetimes.h"
@@ -170,7 +169,8 @@ static int64_t place_in_order(Placer *p, const Slots *order)
 
 static void copy_order(Slots *to, const Slots *from)
 {
-    memcpy(to->items, from->items, (size_t)from->count * sizeof(Slot *));
+    for (int i = 0; i < from->count; i++)
+        to->items[i] = from->items[i];
 }
 
 /* Returns whether the order is as good as the best. A tie keeps the earlier, simpler one. */

@@ -191,7 +191,7 @@ static Value *narrow_channelwise(const Remover *r, const Node *node)
     const Value *y = output_of(node);
     const Channels *set = loss_of(r, y);
     Value *extra_bias = r->values[y->id].extra_bias;
-    Values inputs = {0};
+    Value **inputs = NEW_ARRAY(g->ctx, Value *, node->inputs.count);
     for (int i = 0; i < node->inputs.count; i++) {
         Value *x = input_of(node, i);
         bool has_channels = keeps_channels_apart(node, i);
@@ -199,13 +199,11 @@ static Value *narrow_channelwise(const Remover *r, const Node *node)
             x = fold_value(g, op_add(g, x, extra_bias));
             has_channels = true;
         }
-        x = x->is_known && has_channels ? kept_part(g, x, -1, set) : narrowed(r, x);
-        PUSH(g->ctx, inputs, x);
+        inputs[i] = x->is_known && has_channels ? kept_part(g, x, -1, set) : narrowed(r, x);
     }
     if (node->op == &RESHAPE_OP)
-        return op_reshape(g, inputs.items[0],
-                          dims_with(y->shape, y->shape.rank - 1, set->kept_count));
-    return graph_apply(g, node->op, node->attrs, inputs.items, inputs.count);
+        return op_reshape(g, inputs[0], dims_with(y->shape, y->shape.rank - 1, set->kept_count));
+    return graph_apply(g, node->op, node->attrs, inputs, node->inputs.count);
 }
 
 /* The wide nodes stay until the layers that keep their shape have stopped reading them. */

@@ -32,11 +32,15 @@ static bool has_rows(const Value *value)
            !value->extents && value_count(value) && !dtype_is_packed(value->dtype);
 }
 
+static bool has_window(const Node *node)
+{
+    return node->op == &CONV_OP || node->op == &INTEGER_CONV_OP || node->op == &POOL_OP;
+}
+
 /* The attributes of all three begin with it. */
 static const Window *window_of(const Node *node)
 {
-    bool has_window = node->op == &CONV_OP || node->op == &INTEGER_CONV_OP || node->op == &POOL_OP;
-    return has_window ? node->attrs : NULL;
+    return node->attrs;
 }
 
 /* Whether each row of the result needs only the same row of any input that has rows. */
@@ -135,12 +139,12 @@ static RowPlan plan_joint(const Node *node, const Stream *streams)
 
 static RowPlan plan_rows(const Node *node, const Stream *streams)
 {
-    if (!has_rows(output_of(node)) || !(window_of(node) || keeps_rows_apart(node)))
+    if (!has_rows(output_of(node)) || !(has_window(node) || keeps_rows_apart(node)))
         return (RowPlan){0};
     for (int i = 0; i < node->inputs.count; i++)
         if (!can_read(node, i, streams))
             return (RowPlan){0};
-    return window_of(node) ? plan_window(node, streams) : plan_joint(node, streams);
+    return has_window(node) ? plan_window(node, streams) : plan_joint(node, streams);
 }
 
 int64_t join_chain(const Node *node, Stream *streams)
@@ -150,7 +154,7 @@ int64_t join_chain(const Node *node, Stream *streams)
         return CANNOT_JOIN;
     streams[output_of(node)->id].beat = plan.beat;
     Stream *x = &streams[input_of(node, 0)->id];
-    if (window_of(node) && needs_sliding(window_of(node)) && x->beat.count)
+    if (has_window(node) && needs_sliding(window_of(node)) && x->beat.count)
         x->rows_kept = max64(x->rows_kept, window_span(window_of(node), 0));
     return plan.kept_bytes;
 }
@@ -221,21 +225,21 @@ static Value *joint_row(const Builder *b, const Node *node, Value *x, Beat beat)
 static Value *make_row(const Builder *b, const Node *node, Beat beat)
 {
     Graph *g = b->g;
-    Values inputs = {0};
+    Value **inputs = NEW_ARRAY(g->ctx, Value *, node->inputs.count);
     for (int i = 0; i < node->inputs.count; i++) {
         Value *x = input_of(node, i);
         if (is_read_by_rows(node, i))
-            x = window_of(node) ? window_rows(b, node, beat) : joint_row(b, node, x, beat);
-        PUSH(g->ctx, inputs, x);
+            x = has_window(node) ? window_rows(b, node, beat) : joint_row(b, node, x, beat);
+        inputs[i] = x;
     }
     if (node->op == &RESHAPE_OP)
-        return op_reshape(g, inputs.items[0], dims_with(output_of(node)->shape, ROW_AXIS, 1));
-    if (!window_of(node))
-        return graph_apply(g, node->op, node->attrs, inputs.items, inputs.count);
+        return op_reshape(g, inputs[0], dims_with(output_of(node)->shape, ROW_AXIS, 1));
+    if (!has_window(node))
+        return graph_apply(g, node->op, node->attrs, inputs, node->inputs.count);
     Window *window = allocate_copy(g->ctx, node->attrs, node->op->attrs_size);
     window->before.at[0] = window->after.at[0] = 0;
     window->strides.at[0] = 1;
-    return graph_apply(g, node->op, window, inputs.items, inputs.count);
+    return graph_apply(g, node->op, window, inputs, node->inputs.count);
 }
 
 /* Every result is gathered; the sweep removes those that nothing outside the chain reads. */

@@ -18,7 +18,7 @@ struct Action {
     /* An access's elements: all if there is no `first`, and one if there is no `end`. A loop's
      * bounds. The `first` is also a name's value, or a choice's condition. */
     const Expr *first, *end;
-    Actions body, otherwise;
+    Actions body, otherwise; /* a loop's last trip, and its other trips */
     int64_t step; /* if not 0, the loop is one load, whose index moves by this much in a trip */
 };
 
@@ -80,6 +80,31 @@ static int64_t even_step(const Actions *body, const Var *counter)
     return expr_coefficient(only->first, counter);
 }
 
+static bool writes_or_varies(const Action *action, const Var *counter)
+{
+    bool does = action->kind == WRITE || (action->first && expr_mentions(action->first, counter)) ||
+                (action->end && expr_mentions(action->end, counter));
+    EACH (const Action, inner, action->body)
+        does = does || writes_or_varies(inner, counter);
+    EACH (const Action, inner, action->otherwise)
+        does = does || writes_or_varies(inner, counter);
+    return does;
+}
+
+/* Reads that every trip repeats, as each filter's do, need checking only in the last. */
+static Actions without_repeated_reads(const Replay *r, const Actions *body, const Var *counter)
+{
+    Actions rest = {0};
+    EACH (Action, action, *body) {
+        bool varies = writes_or_varies(action, counter);
+        if (action->kind == LET && varies)
+            return *body;
+        if (action->kind == LET || varies)
+            PUSH(r->ctx, rest, action);
+    }
+    return rest;
+}
+
 static void add_block(Replay *r, Actions *actions, const Block *block);
 
 static void add_loop(Replay *r, Actions *actions, const Stmt *s)
@@ -91,7 +116,8 @@ static void add_loop(Replay *r, Actions *actions, const Stmt *s)
         r->known.count--;
         if (body.count)
             add(r, actions,
-                (Action){COUNT, s->var, s->value, s->end, body, .step = even_step(&body, s->var)});
+                (Action){COUNT, s->var, s->value, s->end, body,
+                         without_repeated_reads(r, &body, s->var), even_step(&body, s->var)});
         return;
     }
     add_block(r, &body, &s->body);
@@ -158,7 +184,7 @@ static void replay_loop(const Replay *r, const Action *loop)
         touch(r, loop->body.items[0], loop->step * (end - 1 - *counter));
     else
         for (; *counter < end; ++*counter)
-            replay(r, &loop->body);
+            replay(r, *counter == end - 1 ? &loop->body : &loop->otherwise);
 }
 
 static void replay(const Replay *r, const Actions *actions)

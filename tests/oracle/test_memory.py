@@ -11,9 +11,10 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from harness import build, check, compile_model, parse, random, random_inputs, refusal
+from harness import PLAIN, ROOT, SANITIZED, build, check, compile_model, parse, random, refusal
 
 SEEDS = range(int(os.environ.get("MEMORY_SEEDS", "3")))
+PUBLISHED = ROOT.parent / "shared" / "models"
 FIRMWARE = ("--target", "cortex-m4", "--io", "workspace")
 
 
@@ -131,10 +132,13 @@ def least_limit(model, *options) -> int:
     return int(re.search(r"is --ram-limit (\d+)", refusal(model, *options, "--ram-limit", "1"))[1])
 
 
-def assert_same_bits(model, first, *others, runs=1):
-    programs = [build(compilation) for compilation in (first, *others)]
+def assert_same_bits(first, *others, runs=1, toolchain=SANITIZED):
+    programs = [build(compilation, toolchain) for compilation in (first, *others)]
     for _ in range(runs):
-        feeds = random_inputs(model)
+        feeds = {
+            port["name"]: random(*port["shape"], dtype=port["dtype"])
+            for port in first.manifest["inputs"]
+        }
         wanted, *results = ([y.tobytes() for y in program.outputs(feeds)] for program in programs)
         assert all(result == wanted for result in results)
 
@@ -148,7 +152,7 @@ def test_float_plans_agree_with_the_oracle_and_with_each_other(seed):
     tight = compile_model(model, *options, "--ram-limit", str(least))
     assert workspace(tight) == least <= workspace(default)
     assert tight.manifest["macs"] == default.manifest["macs"]
-    assert_same_bits(model, default, tight)
+    assert_same_bits(default, tight)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -158,7 +162,18 @@ def test_integer_plans_give_the_same_bits(seed):
     default = compile_model(model, *FIRMWARE)
     tight = compile_model(model, *FIRMWARE, "--ram-limit", str(least_limit(model, *FIRMWARE)))
     assert default.manifest["macs"] < whole.manifest["macs"]
-    assert_same_bits(model, whole, default, tight, runs=20)
+    assert_same_bits(whole, default, tight, runs=20)
+
+
+@pytest.mark.skipif(not PUBLISHED.exists(), reason="no ../shared/models beside the checkout")
+def test_mlperf_models_fit_their_limits_with_the_same_bits():
+    resnet, wake_words = (PUBLISHED / f"mlperf-{name}-int8/model.onnx" for name in ("ic", "vww"))
+    assert workspace(compile_model(resnet, *FIRMWARE, "--ram-limit", "24000")) <= 24000
+    whole = compile_model(wake_words, *FIRMWARE, "--keep-channels")
+    tight = compile_model(wake_words, *FIRMWARE, "--ram-limit", "36000")
+    assert workspace(tight) <= 36000
+    assert tight.manifest["macs"] <= 3_733_073
+    assert_same_bits(whole, tight, runs=20, toolchain=PLAIN)
 
 
 def residual_block():

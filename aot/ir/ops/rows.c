@@ -3,15 +3,11 @@
 #include "aot/base/numbers.h"
 #include "aot/ir/lower.h"
 
-#define BEAT_FIELD(beat, member)                                        \
-    {                                                                   \
-#beat "_" #member, FIELD_INT64, offsetof(RowAttrs, beat.member) \
-    }
+#define ROW_FIELD(member) FIELD(RowAttrs, member, INT64)
 #define ROW_ATTRIBUTES                                                                         \
-    ATTRIBUTES(RowAttrs, BEAT_FIELD(beat, first), BEAT_FIELD(beat, period),                    \
-               BEAT_FIELD(beat, count), BEAT_FIELD(reader, first), BEAT_FIELD(reader, period), \
-               BEAT_FIELD(reader, count), FIELD(RowAttrs, rows, INT64),                        \
-               FIELD(RowAttrs, height, INT64))
+    ATTRIBUTES(RowAttrs, ROW_FIELD(beat.first), ROW_FIELD(beat.period), ROW_FIELD(beat.count), \
+               ROW_FIELD(reader.first), ROW_FIELD(reader.period), ROW_FIELD(reader.count),     \
+               ROW_FIELD(rows), ROW_FIELD(height))
 
 static void infer_clock(Graph *g, Node *node)
 {
