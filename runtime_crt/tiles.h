@@ -27,20 +27,22 @@ ALWAYS_INLINE int tile_vectors(int height, int all)
     {                                                                                             \
         const int n = (int)(sizeof(vec) / 4), vectors = tile_vectors(height, width / n);          \
         for (int column = 0; column < width; column += vectors * n) {                             \
-            vec acc[12];                                                                          \
+            vec acc[12], b[12];                                                                   \
             int w = column;                                                                       \
             UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
                 acc[i] = (vec){0};                                                                \
             for (int ky = 0; ky < ny; ky++)                                                       \
             for (int kx = 0; kx < nx; kx++)                                                       \
             for (int k = 0; k < depth; k++, w += width) {                                         \
+                const float *in = &x[ky * y_step + kx * x_step];                                  \
                 UNROLLED for (int i = 0; i < height * vectors; i++) {                             \
-                    const float *in = &x[ky * y_step + kx * x_step + i / vectors * row_step];     \
-                    const vec b = *(const vec *)&weight[w + i % vectors * n];                     \
+                    const int row = i / vectors * row_step, j = i % vectors;                      \
+                    if (i < vectors) /* volatile, or GCC loads it again for each row */           \
+                        b[j] = *(const volatile vec *)&weight[w + j * n];                         \
                     if (per_channel)                                                              \
-                        acc[i] += *(const vec *)&in[column + i % vectors * n] * b;                \
+                        acc[i] += *(const vec *)&in[row + column + j * n] * b[j];                 \
                     else                                                                          \
-                        acc[i] += in[k] * b;                                                      \
+                        acc[i] += in[row + k] * b[j];                                             \
                 }                                                                                 \
             }                                                                                     \
             UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
@@ -74,6 +76,22 @@ DEFINE_TILE(window_tile, float)
 // piece: depthwise_tile
 #define depthwise_tile(sum, height, width, x, row_step, weight, ny, y_step, nx, x_step) \
     window_tile(sum, height, width, x, row_step, weight, ny, y_step, nx, x_step, 1, 1)
+
+// piece: winograd_output
+/* Turns the six sums of Winograd's F(4, 3), each `count` long, into four rows of results. */
+ALWAYS_INLINE void winograd_output(float *restrict sum, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const float even = sum[count + i] + sum[2 * count + i];
+        const float odd = sum[count + i] - sum[2 * count + i];
+        const float far_even = sum[3 * count + i] + sum[4 * count + i];
+        const float far_odd = sum[3 * count + i] - sum[4 * count + i];
+        sum[i] += even + far_even;
+        sum[count + i] = odd + 2.0f * far_odd;
+        sum[2 * count + i] = even + 4.0f * far_even;
+        sum[3 * count + i] = odd + 8.0f * far_odd + sum[5 * count + i];
+    }
+}
 
 // end of pieces
 

@@ -26,9 +26,11 @@ void *list_make_room(Context *ctx, void *items, int count, int *capacity, size_t
     } while (0)
 
 /* Visits a list of pointers, none of them NULL: EACH (Node, node, graph->nodes). */
+/* NOLINTBEGIN(bugprone-macro-parentheses): its arguments are a type and a name */
 #define EACH(type, item, list)                                                                 \
     for (int item##_at = 0, item##_go = 1; item##_go && item##_at < (list).count; item##_at++) \
         for (type *item = (item##_go = 0, (list).items[item##_at]); !item##_go; item##_go = 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 bool strings_contain(const StringList *list, const char *string);
 

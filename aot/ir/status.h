@@ -7,7 +7,7 @@
     X(ERROR_INDEX, 1, "an index in the data is out of range")          \
     X(ERROR_SHAPE, 2, "the data asks for a shape that cannot be made") \
     X(ERROR_LIMIT, 3, "the data needs more room than was planned")     \
-    X(ERROR_WEIGHTS, 4, "the weights file is short, damaged, misaligned or another model's")
+    X(ERROR_WEIGHTS, 4, "the weights file is not this code's")
 
 typedef enum RunStatus {
 #define ENUMERATOR(name, number, meaning) STATUS_##name = (number),

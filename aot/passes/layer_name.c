@@ -7,6 +7,7 @@
 #include "aot/base/text.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/view.h"
+#include "aot/ir/ops/winograd.h"
 
 enum { LONGEST_NAME = 36 };
 
@@ -143,5 +144,7 @@ const char *kernel_duty(const Kernel *kernel)
         return "padding";
     if (node->op == &TRANSPOSE_OP && !equal(type, "Transpose"))
         return "layout";
+    if (node->op == &WINOGRAD_INPUT_OP)
+        return "transform";
     return node->op == &COPY_OP ? "copy" : NULL;
 }

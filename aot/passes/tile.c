@@ -5,6 +5,7 @@
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/tiled.h"
 #include "aot/ir/ops/view.h"
+#include "aot/ir/ops/winograd.h"
 #include "aot/passes/passes.h"
 
 enum {
@@ -23,8 +24,7 @@ typedef struct Problem {
 /* In sixteenths of an issue slot: two multiply-adds and two loads fit in a cycle. */
 static int64_t tile_cost(Problem p, int64_t height, int64_t vectors, int lanes)
 {
-    int64_t sums = height * vectors,
-            loads = vectors + (p.is_depthwise || height <= 2 ? sums : height);
+    int64_t sums = height * vectors, loads = vectors + (p.is_depthwise ? sums : height);
     int64_t step = 16 * max64(max64(sums, loads), BUSY_ACCUMULATORS) + loads, tail = 32 * sums + 64;
     return ceil_div(p.rows, height) * ceil_div(p.columns, vectors * lanes) *
            (p.depth * step + tail);
@@ -104,6 +104,37 @@ static Value *padded_input(Graph *g, Value *x, Window *window, int64_t channels)
     return op_pad(g, x, before, after, NULL);
 }
 
+/* Down the image only: that halves the multiplications, and keeps a row's taps side by side. It
+ * doubles the weights, which a small image cannot make up for. */
+static bool suits_winograd(const Node *node)
+{
+    enum { FEWEST_CHANNELS = 8, FEWEST_PIXELS = 64 };
+    const ConvAttrs *conv = node->attrs;
+    const Window *window = &conv->window;
+    const Value *y = output_of(node);
+    if (window->size.rank != 2 || window->size.at[0] != 3 || window->strides.at[0] != 1 ||
+        !dims_all(window->dilations, 1) || conv->groups != 1 ||
+        !is_stored_constant(input_of(node, 1)))
+        return false;
+    int64_t rows = value_dim(y, 1);
+    return min64(value_dim(input_of(node, 0), -1), value_dim(y, -1)) >= FEWEST_CHANNELS &&
+           value_count(y) / value_dim(y, -1) >= FEWEST_PIXELS && value_dim(y, 2) >= 4 &&
+           3 * round_up(rows, WINOGRAD_ROWS) <= 4 * rows;
+}
+
+static Value *winograd_conv(Graph *g, const Node *node, const Target *target)
+{
+    Window window = ((const ConvAttrs *)node->attrs)->window;
+    Value *x = input_of(node, 0), *y = output_of(node),
+          *weights = op_winograd_weights(g, input_of(node, 1));
+    int64_t rows = value_dim(y, 1);
+    window.after.at[0] += round_up(rows, WINOGRAD_ROWS) - rows;
+    x = op_winograd_input(g, padded_input(g, x, &window, value_dim(x, -1)));
+    Problem p = {value_dim(y, 2), rows, value_dim(y, -1), value_dim(weights, 0), false};
+    Tile tile = best_tile(p, target);
+    return op_winograd_conv(g, x, pack(g, weights, tile.width), &window, rows, p.columns, tile);
+}
+
 static Value *tile_conv(Graph *g, const Node *node, const Target *target)
 {
     ConvAttrs conv = *(const ConvAttrs *)node->attrs;
@@ -133,7 +164,7 @@ static Value *tile_node(Graph *g, Node *node, void *data)
         value_count(input_of(node, 0)) == 0 || y->shape.rank == MAX_RANK)
         return NULL;
     if (node->op == &CONV_OP)
-        return tile_conv(g, node, target);
+        return suits_winograd(node) ? winograd_conv(g, node, target) : tile_conv(g, node, target);
     /* A dot product would use one lane of a tile; the reduction schedule uses them all. */
     if (value_dim(y, -1) == 1 && (value_dim(y, -2) == 1 || !input_of(node, 0)->is_known))
         return NULL;

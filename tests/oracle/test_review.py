@@ -124,7 +124,7 @@ def style_faults(source):
         "over 100 columns": r"^.{101,}$",
         "a loop of one trip": r"= 0; \w+ < 1; ",
         "idle arithmetic": r"[\w)] (\* 1|\+ 0|/ 1|% 1)[^\w.]",
-        "doubled brackets": r"\(\([^()]*\)\)(?<!noinline\)\))(?<!always_inline\)\))",
+        "doubled brackets": r"(?<!__attribute__)\(\([^()]*\)\)",
         "trailing space": r" $",
     }
     return [

@@ -2,12 +2,14 @@
 
 #include "aot/base/numbers.h"
 #include "aot/ir/lower.h"
+#include "aot/ir/ops/winograd.h"
 
 typedef struct TiledAttrs {
     Window window;
     Tile tile;
     int64_t columns;
     bool is_depthwise;
+    int64_t winograd_rows; /* of the output, if the input is transformed; else 0 */
 } TiledAttrs;
 
 #define TILE_FIELD(member)                                      \
@@ -35,6 +37,7 @@ typedef struct Product {
     const char *row_name, *column_name;
     const char *tile_name;
     Dims tile_arguments; /* those after the weights */
+    Expr *band;          /* with Winograd, which four rows of the image these are */
 } Product;
 
 static Expr *for_panels_in_cache(Code *c, const Node *node)
@@ -45,24 +48,34 @@ static Expr *for_panels_in_cache(Code *c, const Node *node)
     return ex_times(c, part, attrs->tile.panels_in_cache);
 }
 
+/* With Winograd, a tile is run at each of six points, which then give four rows of results. */
 static Var *call_tile(Code *c, const Product *p, Expr *row, Expr *panel)
 {
     const TiledAttrs *attrs = p->node->attrs;
     Tile tile = attrs->tile;
-    Var *sum = code_array(c, "sum", DT_F32, tile.height * tile.width);
-    sum->shape = DIMS(tile.height, tile.width);
+    int64_t points = p->band ? WINOGRAD_POINTS : 1, size = tile.height * tile.width;
+    Var *sum = code_array(c, "sum", DT_F32, points * size);
+    sum->shape = DIMS(points, tile.height, tile.width);
+    Expr *point = code_for(c, "point", points);
     Expr *x_start = ex_times_plus(c, row, p->row_step, p->x_start);
     x_start = ex_times_plus(c, panel, attrs->is_depthwise ? tile.width : 0, x_start);
+    Dims x_strides = dims_strides(input_of(p->node, 0)->shape);
+    x_start = ex_times_plus(c, point, p->band ? x_strides.at[1] : 0, x_start);
     int64_t panel_size = value_dim(input_of(p->node, 1), -2) * tile.width;
-    Expr *args[6 + MAX_RANK] = {ex_address(c, sum, ex_int(c, 0)), ex_int(c, tile.height),
-                                ex_int(c, tile.width)};
+    Expr *weight_start = ex_times_plus(c, point, panel_size / points, p->weight_start);
+    Expr *args[6 + MAX_RANK] = {ex_address(c, sum, ex_times(c, point, size)),
+                                ex_int(c, tile.height), ex_int(c, tile.width)};
     args[3] = ex_address(c, input_buffer(c, p->node, 0), x_start);
     args[4] = ex_int(c, p->row_step);
     args[5] = ex_address(c, input_buffer(c, p->node, 1),
-                         ex_times_plus(c, panel, panel_size, p->weight_start));
+                         ex_times_plus(c, panel, panel_size, weight_start));
     for (int i = 0; i < p->tile_arguments.rank; i++)
         args[6 + i] = ex_int(c, p->tile_arguments.at[i]);
     code_call(c, p->tile_name, args, 6 + p->tile_arguments.rank);
+    code_end(c);
+    if (p->band)
+        code_call(c, "winograd_output",
+                  (Expr *[]){ex_address(c, sum, ex_int(c, 0)), ex_int(c, size)}, 2);
     return sum;
 }
 
@@ -83,14 +96,22 @@ static void multiply(Code *c, const Product *p)
     Var *sum = call_tile(c, p, top, panel);
 
     Expr *first_column = ex_times(c, panel, tile.width);
+    Position outer = p->outer;
+    Expr *in_band = ex_int(c, 0);
+    if (p->band) {
+        Expr *first = ex_times(c, p->band, WINOGRAD_ROWS);
+        outer.at[1] = code_for_block(c, "oy", first, WINOGRAD_ROWS, attrs->winograd_rows);
+        in_band = ex_sub(c, outer.at[1], first);
+    }
     Expr *row = code_for_block(c, p->row_name, first_row, tile.height, rows);
     Expr *column = code_for_block(c, p->column_name, first_column, tile.width, attrs->columns);
-    Position at = position_join(p->outer, position_from_offset(c, row, row_axes));
+    Position at = position_join(outer, position_from_offset(c, row, row_axes));
     at = position_join(at, POSITION(ex_add(c, p->first_column, column)));
     if (p->outer.rank == 0)
         at.offset = ex_times_plus(c, row, shape.at[shape.rank - 1], at.at[at.rank - 1]);
     Expr *in_tile =
         ex_times_plus(c, ex_sub(c, row, top), tile.width, ex_sub(c, column, first_column));
+    in_tile = ex_times_plus(c, in_band, tile.height * tile.width, in_tile);
     lower_tail(c, &at, ex_load(c, sum, in_tile));
 }
 
@@ -264,5 +285,62 @@ Value *op_tiled_conv(Graph *g, Value *x, Value *packed, const Window *window, in
                      bool is_depthwise, Tile tile)
 {
     return graph_apply(g, &TILED_CONV_OP, &(TiledAttrs){*window, tile, columns, is_depthwise},
+                       (Value *[]){x, packed}, 2);
+}
+
+static void infer_winograd_conv(Graph *g, Node *node)
+{
+    const TiledAttrs *attrs = node->attrs;
+    Dims shape = window_output_shape(g->ctx, &attrs->window, input_of(node, 0)->shape);
+    node_add_output(node, DT_F32,
+                    DIMS(shape.at[0], attrs->winograd_rows, shape.at[2], attrs->columns));
+}
+
+static void schedule_winograd_conv(Code *c, const Node *node)
+{
+    const TiledAttrs *attrs = node->attrs;
+    Dims x = input_of(node, 0)->shape, steps = dims_strides(x);
+    Product p = {
+        .node = node,
+        .row_step = steps.at[2] * attrs->window.strides.at[1],
+        .weight_start = ex_int(c, 0),
+        .first_column = ex_int(c, 0),
+        .first_panel = for_panels_in_cache(c, node),
+        .row_name = "ox",
+        .column_name = "c",
+        .tile_name = "matmul_tile",
+        .tile_arguments = DIMS(attrs->window.size.at[1] * x.at[3]),
+    };
+    Expr *batch = code_for(c, "batch", x.at[0]);
+    p.band = code_for(c, "band", x.at[1] / WINOGRAD_POINTS);
+    p.outer = POSITION(batch, p.band);
+    p.x_start =
+        ex_times_plus(c, p.band, WINOGRAD_POINTS * steps.at[1], ex_times(c, batch, steps.at[0]));
+    multiply(c, &p);
+}
+
+/* Those of the convolution that it stands for, which has three taps where this has six points. */
+static int64_t winograd_macs(const Node *node)
+{
+    return tiled_macs(node) / 2;
+}
+
+static const Op WINOGRAD_CONV_OP = {
+    "winograd_conv",
+    FUSION_REDUCTION,
+    ATTRIBUTES(TiledAttrs, WINDOW_FIELD(TiledAttrs, size), WINDOW_FIELD(TiledAttrs, strides),
+               FIELD(TiledAttrs, winograd_rows, INT64), TILE_FIELDS),
+    INPUT_NAMES("constant", "weight"),
+    .never_folds = true,
+    .infer = infer_winograd_conv,
+    .access = access_memory,
+    .schedule = schedule_winograd_conv,
+    .macs = winograd_macs,
+};
+
+Value *op_winograd_conv(Graph *g, Value *x, Value *packed, const Window *window, int64_t rows,
+                        int64_t columns, Tile tile)
+{
+    return graph_apply(g, &WINOGRAD_CONV_OP, &(TiledAttrs){*window, tile, columns, false, rows},
                        (Value *[]){x, packed}, 2);
 }

@@ -22,4 +22,9 @@ Value *op_tiled_conv(Graph *g, Value *x, Value *packed, const Window *window, in
 int64_t tiled_conv_rows(const Window *window, Dims output);
 bool tiled_conv_can_step(const Window *window, Dims input, int64_t depth, bool is_depthwise);
 
+/* On what winograd.h has transformed: the input, and weights packed as [panels, points and taps and
+ * channels, width]. The result has `rows` rows. The window is the plain convolution's. */
+Value *op_winograd_conv(Graph *g, Value *x, Value *packed, const Window *window, int64_t rows,
+                        int64_t columns, Tile tile);
+
 #endif

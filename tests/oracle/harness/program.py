@@ -109,7 +109,8 @@ def build(compilation: Compilation, toolchain: Toolchain = SANITIZED) -> Program
     compilation.assert_compiled()
     folder = scratch.new_folder()
     glue, executable = folder / "glue.c", folder / "driver"
-    glue.write_text(_glue_source(compilation.manifest))
+    weights = compilation.folder / "model.weights"
+    glue.write_text(_glue_source(compilation.manifest, weights if weights.exists() else None))
     sources = [*sorted(compilation.folder.glob("*.c")), glue, _driver_object(toolchain)]
     toolchain.run("-I", compilation.folder, "-I", HERE, *sources, "-o", executable, "-lm")
     return Program(executable, compilation.manifest)
@@ -135,10 +136,11 @@ def _buffers(manifest: dict) -> list[tuple[str, int, int, int]]:
     return buffers
 
 
-def _glue_source(manifest: dict) -> str:
+def _glue_source(manifest: dict, weights: Path | None) -> str:
     name = manifest["name"]
     parameters = [i for i, (*_, offset) in enumerate(_buffers(manifest)) if offset < 0]
-    arguments = ", ".join(f"buffers[{i}]" for i in parameters)
+    workspace, *ports = (f"buffers[{i}]" for i in parameters)
+    arguments = ", ".join([workspace, *(["weights"] if weights else []), *ports])
     facts = [f"sizeof({name}_workspace) == {manifest['workspace_bytes']}"]
     facts += [
         f"(char *){name}_{side}_{port['c_name']}(workspace) == (char *)workspace + {port['offset']}"
@@ -146,9 +148,14 @@ def _glue_source(manifest: dict) -> str:
         for port in manifest[f"{side}s"]
         if "offset" in port
     ]
+    words = np.fromfile(weights, "<u8") if weights else []
+    if weights:
+        facts.append(f"{name}_check_weights(weights, sizeof weights) == 0")
+    data = "static const uint64_t weights[] = {" + ",\n".join(f"{word}u" for word in words) + "};\n"
     return (
         '#include "model.h"\n'
         '#include "glue.h"\n'
+        f"{data if weights else ''}"
         f"int glue_run(void *const *buffers) {{ return {name}_run({arguments}); }}\n"
         "int glue_matches_manifest(void *workspace)\n"
         f"{{ (void)workspace; return {' && '.join(facts)}; }}\n"

@@ -1,0 +1,18 @@
+/* Winograd's F(4, 3) at the points 0, 1, -1, 2, -2 and infinity: four outputs of a filter of three
+ * taps from six products, not twelve. runtime_crt/tiles.h has the last step. */
+#ifndef AOT_IR_OPS_WINOGRAD_H
+#define AOT_IR_OPS_WINOGRAD_H
+
+#include "aot/ir/op.h"
+
+enum { WINOGRAD_ROWS = 4, WINOGRAD_POINTS = 6 };
+
+extern const Op WINOGRAD_INPUT_OP;
+
+/* [batch, 4 * bands + 2, width, channels] to [batch, 6 * bands, width, channels]. */
+Value *op_winograd_input(Graph *g, Value *x);
+/* Known float32 weights [3, taps, channels, filters] to a constant [6 * taps * channels, filters].
+ */
+Value *op_winograd_weights(Graph *g, Value *weights);
+
+#endif
