@@ -16,7 +16,7 @@
 #define DENSE_ERROR_INDEX 1 /* an index in the data is out of range */
 #define DENSE_ERROR_SHAPE 2 /* the data asks for a shape that cannot be made */
 #define DENSE_ERROR_LIMIT 3 /* the data needs more room than was planned */
-#define DENSE_ERROR_WEIGHTS 4 /* the weights file is short, damaged, misaligned or another model's */
+#define DENSE_ERROR_WEIGHTS 4 /* the weights file is not this code's */
 
 /* All the memory that a run needs. It keeps nothing between runs. */
 #define DENSE_WORKSPACE_BYTES 16
@@ -167,20 +167,22 @@ ALWAYS_INLINE int tile_vectors(int height, int all)
     {                                                                                             \
         const int n = (int)(sizeof(vec) / 4), vectors = tile_vectors(height, width / n);          \
         for (int column = 0; column < width; column += vectors * n) {                             \
-            vec acc[12];                                                                          \
+            vec acc[12], b[12];                                                                   \
             int w = column;                                                                       \
             UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
                 acc[i] = (vec){0};                                                                \
             for (int ky = 0; ky < ny; ky++)                                                       \
             for (int kx = 0; kx < nx; kx++)                                                       \
             for (int k = 0; k < depth; k++, w += width) {                                         \
+                const float *in = &x[ky * y_step + kx * x_step];                                  \
                 UNROLLED for (int i = 0; i < height * vectors; i++) {                             \
-                    const float *in = &x[ky * y_step + kx * x_step + i / vectors * row_step];     \
-                    const vec b = *(const vec *)&weight[w + i % vectors * n];                     \
+                    const int row = i / vectors * row_step, j = i % vectors;                      \
+                    if (i < vectors) /* volatile, or GCC loads it again for each row */           \
+                        b[j] = *(const volatile vec *)&weight[w + j * n];                         \
                     if (per_channel)                                                              \
-                        acc[i] += *(const vec *)&in[column + i % vectors * n] * b;                \
+                        acc[i] += *(const vec *)&in[row + column + j * n] * b[j];                 \
                     else                                                                          \
-                        acc[i] += in[k] * b;                                                      \
+                        acc[i] += in[row + k] * b[j];                                             \
                 }                                                                                 \
             }                                                                                     \
             UNROLLED for (int i = 0; i < height * vectors; i++)                                   \

@@ -20,7 +20,7 @@ extern "C" {
 #define IMAGE_ERROR_INDEX 1 /* an index in the data is out of range */
 #define IMAGE_ERROR_SHAPE 2 /* the data asks for a shape that cannot be made */
 #define IMAGE_ERROR_LIMIT 3 /* the data needs more room than was planned */
-#define IMAGE_ERROR_WEIGHTS 4 /* the weights file is short, damaged, misaligned or another model's */
+#define IMAGE_ERROR_WEIGHTS 4 /* the weights file is not this code's */
 
 /* All the memory that a run needs. It keeps nothing between runs. */
 #define IMAGE_WORKSPACE_BYTES 1824

@@ -20,7 +20,7 @@ extern "C" {
 #define LOOKUP_ERROR_INDEX 1 /* an index in the data is out of range */
 #define LOOKUP_ERROR_SHAPE 2 /* the data asks for a shape that cannot be made */
 #define LOOKUP_ERROR_LIMIT 3 /* the data needs more room than was planned */
-#define LOOKUP_ERROR_WEIGHTS 4 /* the weights file is short, damaged, misaligned or another model's */
+#define LOOKUP_ERROR_WEIGHTS 4 /* the weights file is not this code's */
 
 /* All the memory that a run needs. It keeps nothing between runs. */
 #define LOOKUP_WORKSPACE_BYTES 8
