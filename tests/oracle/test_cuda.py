@@ -36,7 +36,7 @@ from harness.cuda import (
 )
 
 IS_SWEEP = os.environ.get("CUDA_SWEEP") == "1"
-SAMPLE_MODELS = ("mlperf-kws-int8", "silero-vad")
+SAMPLE_MODELS = ("mlperf-kws-int8", "silero-vad", "sklearn-logreg-iris", "xgboost-regressor")
 # Nothing bounds the trips of their loops.
 REFUSED = {"loop-while-swaps-state"}
 ERROR_INDEX = 1
@@ -183,6 +183,22 @@ def test_routines_are_parallel_only_where_that_is_safe():
     compilation = check_cuda(model, {"at": random(30, 6, dtype="int64", low=0, high=3)})
     # The scatter's copy, then its updates, which collide; a row each; and TopK's one heap.
     assert sorted(launches(compilation)) == [(1, 1), (1, 1), (1, 40), (4, 64)]
+
+
+def test_support_vector_machine():
+    """The one family with a routine that no conformance case reaches."""
+    check_cuda(
+        parse(
+            """<ir_version: 9, opset_import: ["" : 19, "ai.onnx.ml" : 1]>
+            main (float[9,2] x) => (int64[9] label, float[9,3] scores) {
+                label, scores = ai.onnx.ml.SVMClassifier<
+                    classlabels_ints=[0,1,2], kernel_type="RBF", kernel_params=[0.5,0.0,3.0],
+                    support_vectors=[1.0,0.0,0.0,1.0,-1.0,-1.0], vectors_per_class=[1,1,1],
+                    coefficients=[1.0,-1.0,-1.0,1.0,1.0,-1.0], rho=[0.1,-0.2,0.05],
+                    prob_a=[-2.0,-1.5,-1.0], prob_b=[0.1,0.0,-0.1]>(x)
+            }"""
+        )
+    )
 
 
 def test_packed_stores_are_atomic():
