@@ -125,6 +125,7 @@ static bool is_only(Element x, double number)
 /* The operand that an operation on integers is sure to give back, or -1. */
 static int passed_operand(ScalarOp op, const Element *x)
 {
+    ENSURE(x[0].scalar);
     if (op == OP_SELECT)
         return is_only(x[0], 1) ? 1 : is_only(x[0], 0) ? 2 : -1;
     if (scalar_op_info(op)->arity != 2 || !dtype_is(x[0].scalar->dtype, KIND_INTEGER))
@@ -203,7 +204,6 @@ static void map_elements(Graph *g, const Node *node, Element *results)
 {
     const Value *y = output_of(node);
     Value *places[MAX_ARITY];
-    ENSURE(node->inputs.count > 0);
     for (int k = 0; k < node->inputs.count; k++)
         places[k] = op_broadcast_to(g, numbered(g, input_of(node, k), 0), y->shape);
     for (int i = 0; i < value_count(y); i++) {

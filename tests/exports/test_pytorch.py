@@ -1,8 +1,8 @@
 """Networks from both of PyTorch's exporters, compiled as they come."""
 
-import networks
 import pytest
 import torch
+import torch_networks
 
 from harness import PLAIN, check, expected
 
@@ -17,7 +17,7 @@ EXPORTS += [(name, "dynamo") for name in NETWORKS]
 @pytest.mark.parametrize(("name", "exporter"), EXPORTS)
 def test_export(name, exporter, tmp_path):
     torch.manual_seed(0)
-    network, example = getattr(networks, name)()
+    network, example = getattr(torch_networks, name)()
     path = tmp_path / f"{name}.onnx"
     torch.onnx.export(
         network.eval(), (example,), path, input_names=["x"], dynamo=exporter == "dynamo"
