@@ -88,27 +88,33 @@ static Value *simplify_map(Graph *g, const Node *node)
     return simpler || map_operation(node) != OP_ADD ? simpler : as_bias_add(g, node);
 }
 
-/* The node again, with another first input. */
-static Value *applied_to(Graph *g, const Node *node, Value *x)
-{
-    Value **inputs =
-        allocate_copy(g->ctx, node->inputs.items, (size_t)node->inputs.count * sizeof(Value *));
-    inputs[0] = x;
-    return graph_apply(g, node->op, node->attrs, inputs, node->inputs.count);
-}
-
 static Value *dequantize_last(Graph *g, const Node *node)
 {
     const Value *wide = input_of(node, 0);
-    Value *inputs[3];
-    for (int i = 0; i < COUNT_OF(inputs); i++) {
-        Value *x = input_of(wide->node, i);
-        if (i == QUANTIZE_X || (node->op == &TAKE_OP && value_count(x) > 1))
-            inputs[i] = applied_to(g, node, op_broadcast_to(g, x, wide->shape));
-        else
-            inputs[i] = viewed_parameter(g, node, x);
-    }
-    return graph_apply(g, &DEQUANTIZE_OP, NULL, inputs, COUNT_OF(inputs));
+    Value *steps = op_broadcast_to(g, input_of(wide->node, QUANTIZE_X), wide->shape);
+    steps = op_applied_to(g, node, steps);
+    Value *scale = viewed_parameter(g, node, input_of(wide->node, QUANTIZE_SCALE));
+    return op_dequantize(g, steps, scale,
+                         viewed_parameter(g, node, input_of(wide->node, QUANTIZE_ZERO_POINT)));
+}
+
+/* Quantized weights are padded with their zero point. */
+static Value *pad_narrow(Graph *g, const Node *node)
+{
+    const Value *wide = input_of(node, 0);
+    if (!wide->is_known || !made_by(wide, &DEQUANTIZE_OP) || !is_number(g, input_of(node, 1), 0))
+        return NULL;
+    Value *steps = input_of(wide->node, QUANTIZE_X), *scale = input_of(wide->node, QUANTIZE_SCALE);
+    Value *zero = input_of(wide->node, QUANTIZE_ZERO_POINT);
+    Dims varied = dims_broadcast(g->ctx, scale->shape, zero->shape);
+    varied = dims_to_rank(varied, wide->shape.rank);
+    for (int i = 0; i < varied.rank; i++)
+        if (varied.at[i] > 1 && varied.at[i] != value_dim(output_of(node), i))
+            return NULL;
+    const PadAttrs *pad = node->attrs;
+    Value *is_data = op_pad(g, op_ones(g, DT_BOOL, wide->shape), pad->before, pad->after, NULL);
+    steps = op_pad(g, op_broadcast_to(g, steps, wide->shape), pad->before, pad->after, NULL);
+    return op_dequantize(g, fold_value(g, op_where(g, is_data, steps, zero)), scale, zero);
 }
 
 /* A view or some rows of weights that are widened at run time are taken of the narrow ones. */
@@ -119,7 +125,7 @@ static Value *widen_last(Graph *g, const Node *node)
         return dequantize_last(g, node);
     if (!wide->is_known || !made_by(wide, &CAST_OP))
         return NULL;
-    return op_cast(g, applied_to(g, node, input_of(wide->node, 0)), wide->dtype);
+    return op_cast(g, op_applied_to(g, node, input_of(wide->node, 0)), wide->dtype);
 }
 
 static Value *simplify_view(Graph *g, const Node *node)
@@ -169,6 +175,8 @@ static Value *simplify_node(Graph *g, Node *node, void *data)
         return simplify_view(g, node);
     if (node->op == &TAKE_OP)
         return widen_last(g, node);
+    if (node->op == &PAD_OP)
+        return pad_narrow(g, node);
     if (node->op == &CONV_OP)
         return absorb_padding(g, node);
     if (node->op == &ELEMWISE_SUM_OP && node->inputs.count == 1)

@@ -112,6 +112,6 @@ class Net:
 
 
 def assert_no_floats(compilation: Compilation) -> None:
-    assert not compilation.stderr
+    assert not compilation.stderr, compilation.stderr
     code = re.sub(r"/\*.*?\*/", "", compilation.source, flags=re.DOTALL)
     assert not re.findall(r".*\b(?:float|double)\b(?! aligned_).*", code)

@@ -33,6 +33,15 @@ def layers(net: Net) -> list[str]:
         net.op("MatMul", rows, net.weights(300, 7, axis=1, dtype="int4")),
         net.op("MatMul", rows, net.op("Transpose", net.data(2, 5, 300), perm=[0, 2, 1])),
         net.op("MatMul", rows, net.data(300, 6)),
+        net.op("MatMul", net.weights(4, 7, axis=0), rows),
+        net.op("ConvTranspose", x, net.weights(6, 3, 2, 2, axis=1), net.bias(3), strides=[2, 2]),
+        net.op(
+            "ConvTranspose",
+            x,
+            net.weights(6, 2, 3, 3, axis=1, skewed=True),
+            strides=[2, 2],
+            pads=PADS,
+        ),
     ]
 
 

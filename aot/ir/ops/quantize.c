@@ -142,6 +142,42 @@ static Value *reshaped_parameter(Graph *g, Value *parameter, Dims to, Dims from)
     return NULL;
 }
 
+static bool varies_along(Graph *g, Value *known, int axis)
+{
+    int64_t stride = dims_strides(known->shape).at[axis], extent = value_dim(known, axis);
+    for (int64_t i = 0; i < value_count(known); i++)
+        if (i / stride % extent && value_int_at(g, known, i) != value_int_at(g, known, i - stride))
+            return true;
+    return false;
+}
+
+static Value *spread_and_viewed(Graph *g, const Node *view, Value *parameter)
+{
+    return op_applied_to(g, view, op_broadcast_to(g, parameter, input_of(view, 0)->shape));
+}
+
+/* Keeps one item of each axis along which the result repeats. That is found from where the items
+ * go, and not from their values, which retraining changes. */
+static Value *compactly_viewed(Graph *g, const Node *view, Value *parameter)
+{
+    Value *places = op_iota(g, DT_I32, DIMS(value_count(parameter)), 0);
+    places = spread_and_viewed(g, view, op_reshape(g, places, parameter->shape));
+    bool is_spread = value_count(parameter) == value_count(input_of(view, 0));
+    parameter = spread_and_viewed(g, view, parameter);
+    for (int i = 0; i < places->shape.rank && places->is_known && !is_spread; i++)
+        if (!varies_along(g, places, i))
+            parameter = op_slice(g, parameter, i, 0, 1);
+    return parameter;
+}
+
+Value *op_applied_to(Graph *g, const Node *node, Value *x)
+{
+    size_t bytes = (size_t)node->inputs.count * sizeof(Value *);
+    Value **inputs = allocate_copy(g->ctx, node->inputs.items, bytes);
+    inputs[0] = x;
+    return graph_apply(g, node->op, node->attrs, inputs, node->inputs.count);
+}
+
 Value *viewed_parameter(Graph *g, const Node *view, Value *parameter)
 {
     if (!parameter || value_count(parameter) == 1)
@@ -153,8 +189,7 @@ Value *viewed_parameter(Graph *g, const Node *view, Value *parameter)
     Value *small = view->op == &RESHAPE_OP
                        ? reshaped_parameter(g, parameter, output_of(view)->shape, from)
                        : NULL;
-    parameter = op_broadcast_to(g, parameter, from);
-    return small ? small : graph_apply(g, view->op, view->attrs, &parameter, 1);
+    return small ? small : compactly_viewed(g, view, parameter);
 }
 
 static Operands signed_operands(Graph *g, Operands o)

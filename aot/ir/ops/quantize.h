@@ -43,7 +43,9 @@ DType dtype_for_bits(int bits);
 bool is_per_channel(const Value *parameter);
 /* The one axis along which a parameter varies, or -1 if there are several. */
 int varying_axis(const Value *parameter);
-/* A parameter of a view's input, made to broadcast over its output. NULL stays NULL. */
+/* The node again, with another first input. */
+Value *op_applied_to(Graph *g, const Node *node, Value *x);
+/* A parameter of the input of a view or a take, made to broadcast over its output. NULL stays. */
 Value *viewed_parameter(Graph *g, const Node *view, Value *parameter);
 
 #endif

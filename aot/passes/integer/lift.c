@@ -84,17 +84,23 @@ static Affine lift_dequantize(Lifter *l, const Node *node)
     return affine_of_steps(l->g, op_broadcast_to(l->g, steps, output_of(node)->shape), grid);
 }
 
-/* A view, or the greatest or least of some elements. */
+/* A take at run time would spread the parameters over the whole result. */
+static bool only_moves(const Node *node)
+{
+    return node->op->fusion == FUSION_VIEW || (node->op == &TAKE_OP && input_of(node, 1)->is_known);
+}
+
+/* A view or a take, or the greatest or least of some elements. */
 static Affine lift_choice(Lifter *l, const Node *node)
 {
     Graph *g = l->g;
     Affine x = lift_input(l, node, 0);
     if (!x.steps)
         return x;
-    if (node->op->fusion != FUSION_VIEW &&
+    if (!only_moves(node) &&
         (value_count(x.scale) > 1 || value_count(x.offset) > 1 || !is_all_positive(g, x.scale)))
         return no_affine(SEVERAL_SCALES);
-    x.steps = graph_apply(g, node->op, node->attrs, &x.steps, 1);
+    x.steps = op_applied_to(g, node, x.steps);
     x.scale = viewed_parameter(g, node, x.scale);
     x.offset = viewed_parameter(g, node, x.offset);
     x.zero = viewed_parameter(g, node, x.zero);
@@ -166,6 +172,18 @@ static Affine lift_layer(Lifter *l, const Node *node)
         products.bits++;
     }
     return affine_of_products(g, products, op_mul(g, x.scale, w.scale));
+}
+
+/* Kernels want the weights on the right. */
+static Affine lift_matmul(Lifter *l, const Node *node)
+{
+    Graph *g = l->g;
+    if (!input_of(node, 0)->is_known || input_of(node, 1)->is_known)
+        return lift_layer(l, node);
+    g->module->origin = node->origin;
+    Value *x = op_move_axis(g, input_of(node, 1), -1, -2);
+    Value *product = op_matmul(g, x, op_move_axis(g, input_of(node, 0), -1, -2));
+    return lift(l, op_move_axis(g, product, -1, -2));
 }
 
 /* Windows that overlap or reach the padding are a depthwise convolution by ones. */
@@ -361,7 +379,7 @@ static Affine lift_node(Lifter *l, const Node *node)
     } RULES[] = {
         {&DEQUANTIZE_OP, lift_dequantize},
         {&CONV_OP, lift_layer},
-        {&MATMUL_OP, lift_layer},
+        {&MATMUL_OP, lift_matmul},
         {&POOL_OP, lift_pool},
         {&REDUCE_OP, lift_reduce},
         {&SOFTMAX_OP, lift_softmax},
@@ -371,7 +389,8 @@ static Affine lift_node(Lifter *l, const Node *node)
         {&CAST_OP, lift_cast},
     };
     if (keeps_grid(node) && node->op != &MAP_OP)
-        return node->inputs.count == 1 ? lift_choice(l, node) : lift_choices(l, node);
+        return node->inputs.count == 1 || node->op == &TAKE_OP ? lift_choice(l, node)
+                                                               : lift_choices(l, node);
     for (int i = 0; i < COUNT_OF(RULES); i++)
         if (node->op == RULES[i].op)
             return RULES[i].lift(l, node);
@@ -386,8 +405,10 @@ Lifter new_lifter(Graph *g)
 
 Affine lift(Lifter *l, Value *value)
 {
-    if (value->id >= l->form_count || !dtype_is(value->dtype, KIND_FLOAT))
+    if (!dtype_is(value->dtype, KIND_FLOAT))
         return no_affine(NOT_QUANTIZED);
+    if (value->id >= l->form_count)
+        return lift_node(l, value->node);
     if (l->depth >= LONGEST_FLOAT_CHAIN)
         return no_affine("too many nodes lie between its quantized input and output");
     if (!l->forms[value->id]) {
