@@ -146,5 +146,7 @@ const char *kernel_duty(const Kernel *kernel)
         return "layout";
     if (node->op == &WINOGRAD_INPUT_OP)
         return "transform";
+    if (node->op == &WINOGRAD_WEIGHTS_OP || (node->op == &CAST_OP && output_of(node)->is_known))
+        return "weights";
     return node->op == &COPY_OP ? "copy" : NULL;
 }

@@ -10,7 +10,7 @@
 const char *layer_name(Context *ctx, const char *name);
 
 /* What a kernel does, if it only prepares the work of the node that it stands for: "padding",
- * "copy", "layout" or "transform". Otherwise NULL. */
+ * "copy", "layout", "transform" or "weights". Otherwise NULL. */
 const char *kernel_duty(const Kernel *kernel);
 
 /* "MaxPool" as "max_pool". */

@@ -25,7 +25,9 @@ typedef struct Problem {
 static int64_t tile_cost(Problem p, int64_t height, int64_t vectors, int lanes)
 {
     int64_t sums = height * vectors, loads = vectors + (p.is_depthwise ? sums : height);
-    int64_t step = 16 * max64(max64(sums, loads), BUSY_ACCUMULATORS) + loads, tail = 32 * sums + 64;
+    int64_t streaming = p.is_depthwise ? 0 : 3 * vectors; /* from the second-level cache */
+    int64_t step = 16 * max64(max64(sums, loads), max64(streaming, BUSY_ACCUMULATORS)) + loads,
+            tail = 32 * sums + 64;
     return ceil_div(p.rows, height) * ceil_div(p.columns, vectors * lanes) *
            (p.depth * step + tail);
 }
@@ -114,7 +116,7 @@ static bool suits_winograd(const Node *node)
     const Value *y = output_of(node);
     if (window->size.rank != 2 || window->size.at[0] != 3 || window->strides.at[0] != 1 ||
         !dims_all(window->dilations, 1) || conv->groups != 1 ||
-        !is_stored_constant(input_of(node, 1)))
+        !is_stored_constant(narrowest(input_of(node, 1))))
         return false;
     int64_t rows = value_dim(y, 1);
     return min64(value_dim(input_of(node, 0), -1), value_dim(y, -1)) >= FEWEST_CHANNELS &&
@@ -125,18 +127,52 @@ static bool suits_winograd(const Node *node)
 static Value *winograd_conv(Graph *g, const Node *node, const Target *target)
 {
     Window window = ((const ConvAttrs *)node->attrs)->window;
-    Value *x = input_of(node, 0), *y = output_of(node),
-          *weights = op_winograd_weights(g, input_of(node, 1));
+    Value *x = input_of(node, 0), *y = output_of(node), *weights = narrowest(input_of(node, 1));
     int64_t rows = value_dim(y, 1);
     window.after.at[0] += round_up(rows, WINOGRAD_ROWS) - rows;
     x = op_winograd_input(g, padded_input(g, x, &window, value_dim(x, -1)));
-    Problem p = {value_dim(y, 2), rows, value_dim(y, -1), value_dim(weights, 0), false};
-    Tile tile = best_tile(p, target);
-    return op_winograd_conv(g, x, pack(g, weights, tile.width), &window, rows, p.columns, tile);
+    int64_t filters = value_dim(y, -1), depth = value_count(weights) / filters;
+    Tile tile = best_tile((Problem){value_dim(y, 2), rows, filters, 2 * depth, false}, target);
+    Value *packed = in_panels(g, op_flatten(g, weights, 3), tile.width);
+    int64_t panels = value_dim(packed, 0);
+    packed = op_reshape(g, packed, DIMS(panels, 3, depth / 3 * tile.width));
+    packed = op_winograd_weights(g, weights->dtype == DT_F32 ? packed : fold_value(g, packed));
+    packed = op_reshape(g, packed, DIMS(panels, 2 * depth, tile.width));
+    return op_winograd_conv(g, x, packed->is_known ? fold_value(g, packed) : packed, &window, rows,
+                            filters, tile);
+}
+
+/* With so few filters a tile's columns would be mostly padding. Its lanes go along the window
+ * instead, each filter on its own, and are added up at the end. */
+static Value *dot_conv(Graph *g, const Node *node, const Target *target)
+{
+    enum { MOST_FILTERS = 3 };
+    ConvAttrs conv = *(const ConvAttrs *)node->attrs;
+    Value *x = input_of(node, 0), *weights = narrowest(input_of(node, 1)), *y = output_of(node);
+    int64_t filters = value_dim(y, -1), channels = value_dim(x, -1), lanes = target->lanes;
+    int last = conv.window.size.rank - 1;
+    if (last < 0 || last > 1 || filters > MOST_FILTERS || conv.groups > 1 ||
+        !dims_all(conv.window.dilations, 1) ||
+        (conv.window.size.at[last] * channels % lanes && channels < 2 * lanes) ||
+        value_count(weights) < 8 * lanes * filters)
+        return NULL;
+    channels = conv.window.size.at[last] * channels % lanes ? round_up(channels, lanes) : channels;
+    x = padded_input(g, x, &conv.window, channels);
+    weights = op_flatten(g, op_pad_to(g, weights, -2, channels), weights->shape.rank - 1);
+    int64_t depth = value_dim(weights, 0) / lanes;
+    Value *packed = op_reshape(g, op_move_axis(g, weights, 1, 0), DIMS(1, filters, depth, lanes));
+    packed = op_cast(
+        g, is_stored_constant(narrowest(input_of(node, 1))) ? fold_value(g, packed) : packed,
+        DT_F32);
+    Tile tile = {min64(tiled_conv_rows(&conv.window, y->shape), lanes), lanes, filters};
+    return op_dot_conv(g, x, packed, &conv.window, tile);
 }
 
 static Value *tile_conv(Graph *g, const Node *node, const Target *target)
 {
+    Value *dot = dot_conv(g, node, target);
+    if (dot)
+        return dot;
     ConvAttrs conv = *(const ConvAttrs *)node->attrs;
     Value *x = input_of(node, 0), *weights = narrowest(input_of(node, 1)), *y = output_of(node);
     int64_t filters = value_dim(y, -1), channels = value_dim(weights, -2);

@@ -1,7 +1,5 @@
 """A bad file gets exit 1 and its cause, and changes nothing on disk."""
 
-import os
-
 import onnx
 import pytest
 
@@ -155,4 +153,4 @@ def test_a_failure_leaves_every_file_as_it_was(arguments, tmp_path):
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     assert run_aotc(*arguments, "-o", "m.c", cwd=tmp_path).returncode == 1
-    assert {name: (tmp_path / name).read_bytes() for name in os.listdir(tmp_path)} == files
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files

@@ -1,6 +1,5 @@
 """Flags, the generated API, and the files that are written."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -136,7 +135,7 @@ def test_only_the_files_asked_for_are_written(dense, tmp_path):
     folder = tmp_path / "out"
     folder.mkdir()
     assert run_aotc(dense, "-o", "3d net.c", cwd=folder).returncode == 0
-    assert sorted(os.listdir(folder)) == ["3d net.c", "3d net.h"]
+    assert sorted(path.name for path in folder.iterdir()) == ["3d net.c", "3d net.h"]
     assert "int model_3d_net_run(" in (folder / "3d net.h").read_text()
     (folder / "3d net.h").unlink()
     PLAIN.run("-c", folder / "3d net.c", "-o", tmp_path / "alone.o")

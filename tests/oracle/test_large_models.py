@@ -14,7 +14,8 @@ def mixed_weights(count):
     """Every byte value next to every other, then weights of sizes that fill no word."""
     pairs = np.stack(np.meshgrid(np.arange(256), np.arange(256)), -1).astype(np.uint8).ravel()
     return parse(
-        f"""(uint8[{count}] a, int16[3] b, double[5] c) => (uint8[{count}] x, int16[3] y, double[5] z) {{
+        f"""(uint8[{count}] a, int16[3] b, double[5] c) =>
+            (uint8[{count}] x, int16[3] y, double[5] z) {{
             x = BitwiseXor(a, u)  y = Add(b, v)  z = Mul(c, w)
         }}""",
         u=np.resize(pairs, count), v=random(3, dtype="int16"), w=random(5, dtype="float64"),

@@ -121,7 +121,8 @@ def test_a_large_fill_is_never_stored():
 
 def test_shared_values_are_not_expanded_at_each_use():
     steps = " ".join(
-        f"t{i} = Transpose(x{i})  s{i} = Add(x{i}, t{i})  a{i} = Sin(s{i})  x{i + 1} = Mul(a{i}, a{i})"
+        f"t{i} = Transpose(x{i})  s{i} = Add(x{i}, t{i})  a{i} = Sin(s{i})"
+        f"  x{i + 1} = Mul(a{i}, a{i})"
         for i in range(40)
     )
     model = parse(f"(double[3,3] x0) => (double[3,3] x40) {{ {steps} }}")

@@ -145,7 +145,7 @@ def test_check(tmp_path):
         return run_aotc("m.onnx", "-o", "m.c", "--weights", "separate", *flags, cwd=tmp_path)
 
     onnx.save(small_cnn(), tmp_path / "m.onnx")
-    assert "'m.c' is missing" in run("--check").stderr and os.listdir(tmp_path) == ["m.onnx"]
+    assert "'m.c' is missing" in run("--check").stderr and len([*tmp_path.iterdir()]) == 1
     run()
     assert run("--check").returncode == 0
 

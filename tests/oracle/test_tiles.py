@@ -1,12 +1,27 @@
 """Convolution and matmul at awkward sizes, on each path of the vector layer."""
 
+import shlex
 import shutil
+from pathlib import Path
 
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from harness import SANITIZED, Toolchain, check, random
+from harness import (
+    SANITIZED,
+    Program,
+    Toolchain,
+    assert_close,
+    build,
+    check,
+    check_op,
+    compile_model,
+    const,
+    expected,
+    random,
+    random_inputs,
+)
 
 TOOLCHAINS = {
     "sanitized": SANITIZED,
@@ -28,6 +43,9 @@ CONVOLUTIONS = [
     ((1, 4, 5, 5), (8, 1, 3, 3), {"group": 4}),
     ((3, 2, 31), (5, 2, 4), {"strides": [3], "pads": [2, 5]}),
     ((1, 1, 300), (1, 1, 64), {"strides": [2]}),
+    ((2, 19, 6, 11), (2, 19, 3, 2), {"pads": [1, 1, 1, 1], "strides": [1, 2]}),
+    ((1, 72, 5, 3), (1, 72, 1, 1), {}),
+    ((2, 9, 9, 14), (11, 9, 3, 2), {"strides": [1, 2], "pads": [2, 0, 0, 1]}),
     ((1, 3, 20, 1), (10, 3, 3, 1), {}),
     ((2, 4, 3, 3), (70, 4, 3, 3), {}),
     ((1, 24, 13, 10), (40, 24, 3, 3), {"pads": [1, 1, 1, 1]}),
@@ -86,3 +104,54 @@ def test_convolutions(toolchain):
 def test_products(toolchain):
     model = side_by_side([("MatMul", (a, b), weight, {}) for a, b, weight in PRODUCTS])
     check(model, toolchain=toolchain, atol=1e-4)
+
+
+def test_half_precision_weights_stay_small():
+    x, w = random(1, 16, 8, 8, dtype="float16"), random(16, 16, 3, 3, dtype="float16")
+    compilation = check_op("Conv", x, const(w), pads=[1, 1, 1, 1], atol=1e-2)
+    assert compilation.manifest["weight_bytes"] == w.nbytes
+    assert "winograd_output(sum" in compilation.source
+
+
+WASI_RUNNER = """
+const settings = {version: "preview1", args: process.argv.slice(1), returnOnExit: true};
+const wasi = new (require("wasi").WASI)(settings);
+const code = new WebAssembly.Module(require("fs").readFileSync(process.argv[1]));
+const imports = {wasi_snapshot_preview1: wasi.wasiImport};
+process.exitCode = wasi.start(new WebAssembly.Instance(code, imports));
+"""
+# The compiler, its flags, a file that its C library installs, and how to run the result.
+FOREIGN = {
+    "neon": (
+        "aarch64-linux-gnu-gcc",
+        "-O2 -static",
+        "/usr/aarch64-linux-gnu/lib/libm.a",
+        ["qemu-aarch64"],
+    ),
+    "wasm": (
+        "clang --target=wasm32-wasi",
+        "-O2 -msimd128 -Wno-unused-command-line-argument",
+        "/usr/lib/wasm32-wasi/libc.a",
+        ["node", "--no-warnings", "--experimental-wasi-unstable-preview1", "-e", WASI_RUNNER],
+    ),
+}
+
+
+@pytest.mark.parametrize("machine", FOREIGN)
+def test_other_instruction_sets(machine, tmp_path):
+    compiler, flags, library, runner = FOREIGN[machine]
+    if not (
+        shutil.which(compiler.split()[0]) and Path(library).exists() and shutil.which(runner[0])
+    ):
+        pytest.skip(f"{compiler}, its C library or {runner[0]} is not installed")
+    model = side_by_side(
+        [("Conv", (x, w), 1, attributes) for x, w, attributes in CONVOLUTIONS[::2]]
+    )
+    program = build(compile_model(model), Toolchain(compiler, flags))
+    script = tmp_path / "run"
+    script.write_text(f'#!/bin/sh\nexec {shlex.join([*runner, str(program.executable)])} "$@"\n')
+    script.chmod(0o755)
+    feeds = random_inputs(model)
+    results = Program(script, program.manifest).outputs(feeds)
+    for got, want in zip(results, expected(model, feeds), strict=True):
+        assert_close(got, want, atol=1e-4)

@@ -79,17 +79,30 @@ static Var *call_tile(Code *c, const Product *p, Expr *row, Expr *panel)
     return sum;
 }
 
-/* A last tile that would pass the end starts earlier instead, and keeps only its new rows. */
+static Dims row_axes(const Product *p)
+{
+    Dims shape = output_of(p->node)->shape;
+    return dims_range(shape, p->outer.rank, shape.rank - 1);
+}
+
+/* Gives each tile's first new row. A last tile that would pass the end has its top further up. */
+static Expr *for_tiles(Code *c, const Product *p, Expr **top)
+{
+    int64_t rows = dims_product(row_axes(p)),
+            height = ((const TiledAttrs *)p->node->attrs)->tile.height;
+    Expr *first_row = ex_times(c, code_for(c, "tile", ceil_div(rows, height)), height);
+    *top = ex_binary(c, OP_MIN, first_row, ex_int(c, rows - height));
+    *top = rows % height ? code_let(c, "top", *top) : *top;
+    return first_row;
+}
+
 static void multiply(Code *c, const Product *p)
 {
     const TiledAttrs *attrs = p->node->attrs;
     Tile tile = attrs->tile;
     Dims shape = output_of(p->node)->shape;
-    Dims row_axes = dims_range(shape, p->outer.rank, shape.rank - 1);
-    int64_t rows = dims_product(row_axes);
-    Expr *first_row = ex_times(c, code_for(c, "tile", ceil_div(rows, tile.height)), tile.height);
-    Expr *top = ex_binary(c, OP_MIN, first_row, ex_int(c, rows - tile.height));
-    top = rows % tile.height ? code_let(c, "top", top) : top;
+    int64_t rows = dims_product(row_axes(p));
+    Expr *top, *first_row = for_tiles(c, p, &top);
     Expr *panel = code_for_block(c, "panel", p->first_panel, tile.panels_in_cache,
                                  ceil_div(attrs->columns, tile.width));
     code_loops_are_independent(c);
@@ -105,7 +118,7 @@ static void multiply(Code *c, const Product *p)
     }
     Expr *row = code_for_block(c, p->row_name, first_row, tile.height, rows);
     Expr *column = code_for_block(c, p->column_name, first_column, tile.width, attrs->columns);
-    Position at = position_join(outer, position_from_offset(c, row, row_axes));
+    Position at = position_join(outer, position_from_offset(c, row, row_axes(p)));
     at = position_join(at, POSITION(ex_add(c, p->first_column, column)));
     if (p->outer.rank == 0)
         at.offset = ex_times_plus(c, row, shape.at[shape.rank - 1], at.at[at.rank - 1]);
@@ -342,5 +355,62 @@ Value *op_winograd_conv(Graph *g, Value *x, Value *packed, const Window *window,
                         int64_t columns, Tile tile)
 {
     return graph_apply(g, &WINOGRAD_CONV_OP, &(TiledAttrs){*window, tile, columns, false, rows},
+                       (Value *[]){x, packed}, 2);
+}
+
+static Expr *lane_of_row(Code *c, Expr *const *counters, const void *first_lane)
+{
+    const Expr *first = first_lane;
+    return ex_load(c, first->var, ex_add(c, first->args[0], counters[0]));
+}
+
+static void schedule_dot_conv(Code *c, const Node *node)
+{
+    const TiledAttrs *attrs = node->attrs;
+    Tile tile = attrs->tile;
+    Dims size = dims_to_rank(attrs->window.size, 2), x = input_of(node, 0)->shape;
+    int64_t channels = x.at[x.rank - 1];
+    Product p = {
+        .node = node,
+        .x_start = ex_int(c, 0),
+        .weight_start = ex_int(c, 0),
+        .tile_name = "depthwise_tile",
+        .tile_arguments = DIMS(size.at[0], x.at[x.rank - 2] * channels,
+                               size.at[1] * channels / tile.width, tile.width),
+    };
+    for_pixel_rows(c, &attrs->window, &p);
+    Expr *top, *first_row = for_tiles(c, &p, &top), *filter = code_for(c, "c", attrs->columns);
+    code_loops_are_independent(c);
+    Var *sum = call_tile(c, &p, top, filter);
+    Expr *row = code_for_block(c, p.row_name, first_row, tile.height, dims_product(row_axes(&p)));
+    Ranges lanes = {0};
+    ranges_add(&lanes, "lane", ex_int(c, 0), ex_int(c, tile.width));
+    Expr *first_lane = ex_load(c, sum, ex_times(c, ex_sub(c, row, top), tile.width));
+    Position at = position_join(p.outer, position_from_offset(c, row, row_axes(&p)));
+    at = position_join(at, POSITION(filter));
+    lower_tail(c, &at, lower_reduce(c, OP_ADD, DT_F32, &lanes, lane_of_row, first_lane));
+}
+
+static int64_t dot_macs(const Node *node)
+{
+    return tiled_macs(node) * value_dim(input_of(node, 1), -1);
+}
+
+static const Op DOT_CONV_OP = {
+    "dot_conv",
+    FUSION_REDUCTION,
+    ATTRIBUTES(TiledAttrs, WINDOW_FIELD(TiledAttrs, size), WINDOW_FIELD(TiledAttrs, strides),
+               TILE_FIELDS),
+    INPUT_NAMES("constant", "weight"),
+    .never_folds = true,
+    .infer = infer_tiled_conv,
+    .access = access_memory,
+    .schedule = schedule_dot_conv,
+    .macs = dot_macs,
+};
+
+Value *op_dot_conv(Graph *g, Value *x, Value *packed, const Window *window, Tile tile)
+{
+    return graph_apply(g, &DOT_CONV_OP, &(TiledAttrs){*window, tile, value_dim(packed, 1)},
                        (Value *[]){x, packed}, 2);
 }

@@ -22,6 +22,10 @@ Value *op_tiled_conv(Graph *g, Value *x, Value *packed, const Window *window, in
 int64_t tiled_conv_rows(const Window *window, Dims output);
 bool tiled_conv_can_step(const Window *window, Dims input, int64_t depth, bool is_depthwise);
 
+/* For a few filters, packed as [1, filters, taps and channels / width, width]. The window has no
+ * dilation and one or two axes, and each of its rows is a whole number of widths long. */
+Value *op_dot_conv(Graph *g, Value *x, Value *packed, const Window *window, Tile tile);
+
 /* On what winograd.h has transformed: the input, and weights packed as [panels, points and taps and
  * channels, width]. The result has `rows` rows. The window is the plain convolution's. */
 Value *op_winograd_conv(Graph *g, Value *x, Value *packed, const Window *window, int64_t rows,

@@ -1,9 +1,7 @@
 #include "aot/ir/ops/winograd.h"
 
 #include "aot/base/text.h"
-#include "aot/ir/evaluate.h"
 #include "aot/ir/lower.h"
-#include "aot/ir/ops/source.h"
 
 static void infer_input(Graph *g, Node *node)
 {
@@ -57,26 +55,50 @@ Value *op_winograd_input(Graph *g, Value *x)
     return graph_apply(g, &WINOGRAD_INPUT_OP, NULL, &x, 1);
 }
 
+static void infer_weights(Graph *g, Node *node)
+{
+    (void)g;
+    const Value *taps = input_of(node, 0);
+    Value *points = node_add_output(node, DT_F32, dims_with(taps->shape, 1, WINOGRAD_POINTS));
+    /* Narrow weights stay narrow, and are transformed in each run. */
+    points->is_known = points->is_known && taps->dtype == DT_F32;
+}
+
+static Expr *times(Code *c, double factor, Expr *x)
+{
+    return ex_mul(c, ex_number(c, DT_F32, factor), x);
+}
+
+static void transform_weights(Code *c, const Node *node)
+{
+    Position at = position_loops(c, dims_with(output_of(node)->shape, 1, 1));
+    code_loops_are_independent(c);
+    Expr *w[3];
+    for (int i = 0; i < 3; i++) {
+        Position from = position_with(&at, 1, ex_int(c, i));
+        w[i] = code_let(c, format(c->ctx, "tap%d", i),
+                        ex_cast(c, read_input(c, node, 0, &from), DT_F32));
+    }
+    Expr *even = code_let(c, "even", ex_add(c, w[0], w[2]));
+    Expr *far_even = code_let(c, "far_even", weighted(c, 4, w[2], w[0]));
+    Expr *points[WINOGRAD_POINTS] = {
+        times(c, 0.25, w[0]),
+        times(c, -1.0 / 6, ex_add(c, even, w[1])),
+        times(c, -1.0 / 6, ex_sub(c, even, w[1])),
+        times(c, 1.0 / 24, weighted(c, 2, w[1], far_even)),
+        times(c, 1.0 / 24, weighted(c, -2, w[1], far_even)),
+        w[2],
+    };
+    for (int i = 0; i < WINOGRAD_POINTS; i++) {
+        Position to = position_with(&at, 1, ex_int(c, i));
+        code_assign(c, output_element(c, node, 0, &to), points[i]);
+    }
+}
+
+const Op WINOGRAD_WEIGHTS_OP = {"winograd_weights", FUSION_ROUTINE, INPUT_NAMES("weight"),
+                                .infer = infer_weights, .routine = transform_weights};
+
 Value *op_winograd_weights(Graph *g, Value *weights)
 {
-    static const double FACTORS[WINOGRAD_POINTS][3] = {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4},
-                                                       {1, 2, 4}, {1, -2, 4},   {0, 0, 24}};
-    const void *taps = value_data(g, weights);
-    int64_t count = value_count(weights) / 3, filters = value_dim(weights, -1);
-    float *points = NEW_ARRAY(g->ctx, float, WINOGRAD_POINTS *count);
-    for (int64_t i = 0; i < count; i++) {
-        double w[3];
-        for (int tap = 0; tap < 3; tap++)
-            w[tap] = scalar_load(DT_F32, taps, tap * count + i).f;
-        for (int p = 0; p < WINOGRAD_POINTS; p++)
-            points[p * count + i] =
-                (float)((FACTORS[p][0] * w[0] + FACTORS[p][1] * w[1] + FACTORS[p][2] * w[2]) / 24);
-    }
-    Value *result =
-        op_constant(g, DT_F32, DIMS(WINOGRAD_POINTS * count / filters, filters), points);
-    while (weights->node->inputs.count)
-        weights = input_of(weights->node, 0);
-    result->name = weights->name;
-    result->is_trained = weights->is_trained;
-    return result;
+    return graph_apply(g, &WINOGRAD_WEIGHTS_OP, NULL, &weights, 1);
 }

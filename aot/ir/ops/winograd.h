@@ -7,12 +7,11 @@
 
 enum { WINOGRAD_ROWS = 4, WINOGRAD_POINTS = 6 };
 
-extern const Op WINOGRAD_INPUT_OP;
+extern const Op WINOGRAD_INPUT_OP, WINOGRAD_WEIGHTS_OP;
 
 /* [batch, 4 * bands + 2, width, channels] to [batch, 6 * bands, width, channels]. */
 Value *op_winograd_input(Graph *g, Value *x);
-/* Known float32 weights [3, taps, channels, filters] to a constant [6 * taps * channels, filters].
- */
+/* [panels, 3, ...] of any float type to [panels, 6, ...] of float32. */
 Value *op_winograd_weights(Graph *g, Value *weights);
 
 #endif

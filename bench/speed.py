@@ -1,0 +1,185 @@
+"""Times aotc's code beside ONNX Runtime, and prints a Markdown table.
+
+A model is a folder with model.onnx and test_data_set_0/input_N.pb. Both sides run in this process,
+in turn, and the best round of each counts. What a call from Python costs ONNX Runtime is taken off.
+"""
+
+import argparse
+import ctypes
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+
+import chart
+
+HERE = Path(__file__).resolve().parent
+AOTC = os.environ.get("AOTC", str(HERE.parent / "build" / "aotc"))
+ROUNDS, ROUND_SECONDS = 9, 0.02
+
+Repeat = Callable[[int], object]
+Feeds = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Result:
+    ours: float
+    theirs: float
+    macs: int
+    error: float  # the largest difference between the results, over the largest result
+
+
+def load(cc: list[str], folder: Path, *sources: Path) -> ctypes.CDLL:
+    subprocess.run([*cc, "-shared", "-fPIC", *sources, "-o", folder / "code.so", "-lm"], check=True)
+    return ctypes.CDLL(str(folder / "code.so"))
+
+
+def feeds_of(model: Path) -> Feeds:
+    graph = onnx.load(model / "model.onnx", load_external_data=False).graph
+    weights = {tensor.name for tensor in graph.initializer}
+    names = [port.name for port in graph.input if port.name not in weights]
+    data = model / "test_data_set_0"
+    return {
+        name: onnx.numpy_helper.to_array(onnx.load_tensor(data / f"input_{i}.pb"))
+        for i, name in enumerate(names)
+    }
+
+
+def aotc_runner(
+    model: Path, feeds: Feeds, cc: list[str], threads: int, folder: Path
+) -> tuple[Repeat, list[NDArray[Any]], int]:
+    """The runner, the arrays that it fills, and the model's multiply-accumulates."""
+    shapes = [f"--shape={name}={list(value.shape)}" for name, value in feeds.items()]
+    flags = ["--weights=binary", f"--threads={threads}", f"--manifest={folder / 'm.json'}", *shapes]
+    subprocess.run([AOTC, model / "model.onnx", "-o", folder / "m.c", *flags], check=True)
+    manifest = json.loads((folder / "m.json").read_text())
+    outputs = [np.zeros(port["shape"], port["dtype"]) for port in manifest["outputs"]]
+    # A private copy that starts on a page, as a mapped file would.
+    content = np.fromfile(folder / "m.weights", np.uint8)
+    room = np.empty(content.size + 4096, np.uint8)
+    weights = room[-room.ctypes.data % 4096 :][: content.size]
+    weights[:] = content
+    arrays = [np.zeros(manifest["workspace_bytes"], np.uint8), weights, *feeds.values(), *outputs]
+    arguments = ", ".join(f"p[{i}]" for i in range(len(arrays)))
+    (folder / "loop.c").write_text(
+        f'#include "m.h"\nvoid repeat(void **p, long n) {{ while (n--) m_run({arguments}); }}\n'
+    )
+    library = load(
+        [*cc, *(["-fopenmp"] if threads > 1 else [])], folder, folder / "m.c", folder / "loop.c"
+    )
+
+    def repeat(times: int) -> None:
+        pointers = (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+        library.repeat(pointers, ctypes.c_long(times))
+
+    return repeat, outputs, manifest["macs"]
+
+
+def peer_runner(model: str | bytes, feeds: Feeds, threads: int) -> tuple[Repeat, list[Any]]:
+    """The runner, and its results."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    # Or its idle threads would spin through the other side's turn.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    bound = session.io_binding()
+    for name in feeds:
+        bound.bind_cpu_input(name, feeds[name])
+    for port in session.get_outputs():
+        bound.bind_output(port.name)
+    return lambda times: [session.run_with_iobinding(bound) for _ in range(times)], session.run(
+        None, feeds
+    )
+
+
+def best_seconds(runners: list[Repeat]) -> list[float]:
+    def once(runner: Repeat, times: int) -> float:
+        start = time.perf_counter()
+        runner(times)
+        return (time.perf_counter() - start) / times
+
+    counts = [1 + int(ROUND_SECONDS / min(once(runner, 1), once(runner, 1))) for runner in runners]
+    rounds = [[once(*pair) for pair in zip(runners, counts, strict=True)] for _ in range(ROUNDS)]
+    return [min(column) for column in zip(*rounds, strict=True)]
+
+
+def call_overhead() -> float:
+    header = '<ir_version: 8, opset_import: ["" : 17]>'
+    model = onnx.parser.parse_model(header + "g (float[1] x) => (float[1] y) { y = Identity(x) }")
+    return best_seconds([peer_runner(model.SerializeToString(), {"x": np.ones(1, "f")}, 1)[0]])[0]
+
+
+def relative_error(ours: NDArray[Any], theirs: Any) -> float:
+    if isinstance(theirs, list):  # a ZipMap: a dictionary for each row
+        theirs = [list(row.values()) for row in theirs]
+    wanted = np.asarray(theirs, np.float64)
+    return float(np.abs(ours - wanted).max() / max(np.abs(wanted).max(), 1e-30))
+
+
+def measure(model: Path, cc: list[str], threads: int, overhead: float) -> Result:
+    feeds = feeds_of(model)
+    with tempfile.TemporaryDirectory() as folder:
+        ours, outputs, macs = aotc_runner(model, feeds, cc, threads, Path(folder))
+    theirs, wanted = peer_runner(str(model / "model.onnx"), feeds, threads)
+    our_time, their_time = best_seconds([ours, theirs])
+    error = max(relative_error(*pair) for pair in zip(outputs, wanted, strict=True))
+    return Result(our_time, max(their_time - overhead, their_time / 10), macs, error)
+
+
+def peak_macs_per_second() -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        library = load(
+            ["cc", "-O2", "-march=native", "-ffp-contract=fast"], Path(folder), HERE / "peak.c"
+        )
+    return (
+        int(library.macs_per_call())
+        / best_seconds([lambda times: library.repeat(ctypes.c_long(times))])[0]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, help="models, or folders of them")
+    parser.add_argument("--cc", default="cc -O2 -march=native")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--chart", type=Path, help="also write an SVG chart")
+    arguments = parser.parse_args()
+    models = [
+        path.parent for folder in arguments.folders for path in sorted(folder.rglob("model.onnx"))
+    ]
+    overhead, peak = call_overhead(), peak_macs_per_second() * arguments.threads
+    print(f"ONNX Runtime {onnxruntime.__version__}; `{arguments.cc}`", end="; ")
+    print(f"threads: {arguments.threads}; peak {2 * peak / 1e9:.0f} GFLOP/s\n")
+    print("| model | aotc, ms | ONNX Runtime, ms | ratio | share of peak | difference |")
+    print("|---|--:|--:|--:|--:|--:|")
+    ratios = {}
+    for model in models:
+        r = measure(model, shlex.split(arguments.cc), arguments.threads, overhead)
+        ratios[model.name] = r.theirs / r.ours
+        print(
+            f"| {model.name} | {r.ours * 1e3:.3g} | {r.theirs * 1e3:.3g} | {r.theirs / r.ours:.2f} "
+            f"| {r.macs / r.ours / peak:.0%} | {r.error:.0e} |",
+            flush=True,
+        )
+    mean = statistics.geometric_mean(ratios.values())
+    print(f"\nGeometric mean {mean:.2f}, least {min(ratios.values()):.2f}")
+    if arguments.chart:
+        arguments.chart.write_text(
+            chart.draw(ratios, f"Speed over ONNX Runtime {onnxruntime.__version__}")
+        )
+
+
+if __name__ == "__main__":
+    main()
