@@ -1,13 +1,14 @@
 cmake_minimum_required(VERSION 3.18)
 project(aotc VERSION 0.1.0 LANGUAGES C DESCRIPTION "An ahead-of-time compiler from ONNX to C")
 
-set(IS_TOP_LEVEL OFF)
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
-    set(IS_TOP_LEVEL ON)
-    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-        set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
-    endif()
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    include(cmake/subproject.cmake)
+    return()
+endif()
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -21,7 +22,7 @@ if(NOT PROTOBUF_C_FOUND OR NOT CJSON_FOUND OR NOT PROTOC)
 endif()
 
 set(CAN_TEST OFF)
-if(CHECK_FOUND AND IS_TOP_LEVEL)
+if(CHECK_FOUND)
     set(CAN_TEST ON)
 endif()
 option(AOTC_TESTS "Build the unit tests" ${CAN_TEST})
@@ -103,6 +104,9 @@ target_link_libraries(aotc_compiler PUBLIC PkgConfig::PROTOBUF_C PkgConfig::CJSO
 
 add_executable(aotc aot/cli/main.c)
 target_link_libraries(aotc PRIVATE aotc_compiler)
+# The generator expression keeps a multi-config generator from adding a folder.
+set_target_properties(aotc PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}>")
+include(cmake/install.cmake)
 
 if(AOTC_TESTS)
     enable_testing()
