@@ -140,6 +140,24 @@ PLAIN_TILE int32_t add_bias(int32_t sum, int32_t bias)
     return (int32_t)((uint32_t)sum + (uint32_t)bias);
 }
 
+// piece: requantize_byte
+PLAIN_TILE int8_t requantize_byte(int32_t sum, int32_t multiplier, int shift, int32_t zero_point,
+                                  int32_t low, int32_t high)
+{
+#if !defined(AOTC_PLAIN_C) && defined(__GNUC__) && defined(__ARM_FEATURE_SAT) && defined(__thumb2__)
+    /* GCC 12 takes eight instructions for this one. */
+    int32_t y = (multiply_high(sum, multiplier) >> shift) + (2 * zero_point + 1);
+    __asm__("ssat %0, #8, %1, asr #1" : "=r"(y) : "r"(y));
+    if (!__builtin_constant_p(low) || low > -128)
+        y = y < low ? low : y;
+    if (!__builtin_constant_p(high) || high < 127)
+        y = y > high ? high : y;
+    return (int8_t)y;
+#else
+    return (int8_t)requantize_short(sum, multiplier, shift, zero_point, low, high);
+#endif
+}
+
 // piece: requantize_tile
 /* Stores the first rows and columns of sum[height][width]. Every factor suits requantize_short().
  */
@@ -156,8 +174,8 @@ PLAIN_TILE void requantize_tile(int8_t *y, int y_step, int rows, int columns, co
         UNROLLED
         for (int i = 0; i < height; i++) {
             if (i == 0 || i < rows)
-                y[i * y_step + j] = (int8_t)requantize_short(add_bias(sum[i * width + j], offset),
-                                                             factor, places, zero_point, low, high);
+                y[i * y_step + j] = requantize_byte(add_bias(sum[i * width + j], offset), factor,
+                                                    places, zero_point, low, high);
         }
     }
 }

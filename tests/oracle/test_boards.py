@@ -93,6 +93,15 @@ class ModelBuilder:
         result = (np.float32(1), np.int8(-7), random(filters, dtype="int32", low=-300, high=300))
         return self.node(name, "QLinearConv", *source, *weights, *result, **layer.attributes)
 
+    def clipped_conv(self, name, layer):
+        """Its bounds lie inside the range of int8."""
+        x, weights = self.input(all_bytes(layer.input)), all_bytes(layer.weights)
+        x = self.node(f"{name}_x", "DequantizeLinear", x, np.float32(0.043), np.int8(9))
+        weights = self.node(f"{name}_w", "DequantizeLinear", weights, np.float32(0.0061))
+        y = self.node(f"{name}_conv", "Conv", x, weights, **layer.attributes)
+        y = self.node(f"{name}_clip", "Clip", y, np.float32(-3), np.float32(6))
+        return self.node(name, "QuantizeLinear", y, np.float32(0.11), np.int8(4))
+
     def finish(self):
         opsets = [helper.make_opsetid("", 21)]
         model = helper.make_model(self.graph, opset_imports=opsets, ir_version=10)
@@ -118,6 +127,8 @@ def integer_case():
         layer = LAYERS[name]
         x, weights = b.input(all_bytes(layer.input)), all_bytes(layer.weights)
         b.output(b.node(f"{name}_sums", "ConvInteger", x, weights, np.int8(5), **layer.attributes))
+    for name in ("first", "depthwise"):
+        b.output(b.clipped_conv(f"{name}_clipped", LAYERS[name]))
     # A factor that makes ties.
     layer = LAYERS["odd_pointwise"]
     b.output(b.quantized_conv("ties", b.input(all_bytes(layer.input)), layer, 2.0**-8))
