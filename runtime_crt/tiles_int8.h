@@ -170,7 +170,7 @@ PLAIN_TILE void requantize_tile(int8_t *y, int y_step, int rows, int columns, co
     for (int j = 0; j < width; j++) {
         if (j && j >= columns)
             break;
-        const int32_t offset = bias[j], factor = multiplier[j], places = shift[j];
+        const int32_t offset = bias[j], factor = multiplier[j], places = (int32_t)shift[j];
         UNROLLED
         for (int i = 0; i < height; i++) {
             if (i == 0 || i < rows)
