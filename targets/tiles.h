@@ -16,7 +16,7 @@ typedef struct DotTile {
 typedef struct TileSet {
     DotTile rows; /* for several pixels at once; it has no name if that gains nothing */
     DotTile row;
-    DotTile depthwise; /* a width of 0 stands for all the channels */
+    DotTile depthwise;       /* a width of 0 stands for all the channels */
     const char *copy, *fill; /* as memcpy() and memset(), for at least one byte */
     const char *requantize;
 } TileSet;
