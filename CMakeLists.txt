@@ -91,11 +91,23 @@ add_custom_command(
     DEPENDS ${RUNTIME} cmake/embed.cmake
     VERBATIM)
 
+# What `aotc verify` and `aotc bench` build around a model.
+file(GLOB_RECURSE PROBE_FILES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     runtime_crt/probe/* targets/*.ld targets/*.S)
+list(APPEND PROBE_FILES targets/board.h bench/firmware.c)
+add_custom_command(
+    OUTPUT "${GENERATED}/probe_files.c"
+    COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${PROBE_FILES}" "-DROOT=${PROJECT_SOURCE_DIR}"
+            -DSYMBOL=PROBE_FILES "-DOUTPUT=${GENERATED}/probe_files.c"
+            -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake"
+    DEPENDS ${PROBE_FILES} cmake/embed.cmake
+    VERBATIM)
+
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS aot/*.c emit/*.c frontend/*.c)
 file(GLOB TARGET_SOURCES CONFIGURE_DEPENDS targets/*.c targets/*/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/aot/cli/main\\.c$")
 add_library(aotc_compiler STATIC ${SOURCES} ${TARGET_SOURCES} "${GENERATED}/onnx.pb-c.c"
-            "${GENERATED}/runtime_text.c")
+            "${GENERATED}/runtime_text.c" "${GENERATED}/probe_files.c")
 target_include_directories(aotc_compiler PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(aotc_compiler SYSTEM PUBLIC "${GENERATED}")
 target_compile_definitions(aotc_compiler PUBLIC _XOPEN_SOURCE=700
