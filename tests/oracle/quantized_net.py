@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import onnx
@@ -28,7 +29,7 @@ class Net:
         self.graph.initializer.append(numpy_helper.from_array(as_tensor(operand), name))
         return name
 
-    def op(self, op_type: str, *operands: str | ArrayLike | None, **attributes: object) -> str:
+    def op(self, op_type: str, *operands: str | ArrayLike | None, **attributes: Any) -> str:
         """An operand is a tensor's name or a constant. "ms.Name" is com.microsoft's operator."""
         prefix, _, op_type = op_type.rpartition(".")
         name = f"{op_type}_{len(self.graph.node)}"
@@ -53,7 +54,7 @@ class Net:
         numbers = np.floor(random(*shape, dtype="float64", low=low, high=low + 2**bits))
         return np.asarray(numbers).astype(np.int32).astype(dtype_named(dtype or self.dtype))
 
-    def grid(self, span: float = 8.0) -> tuple[np.ndarray, np.ndarray]:
+    def grid(self, span: float = 8.0) -> tuple[np.float32, np.ndarray]:
         """A scale for about this range of numbers, and a zero point near its middle."""
         info = np.iinfo(self.dtype)
         count = info.max - info.min

@@ -39,7 +39,8 @@ START_TEST(both_forms_round_once_with_ties_to_even)
         wrong += requantize(sum, f.multiplier, f.shift, zero, INT16_MIN, INT16_MAX) != y;
         if (factor_is_short(f, DT_I16)) {
             short_count++;
-            wrong += requantize_short(sum, f.multiplier, f.shift, zero, INT16_MIN, INT16_MAX) != y;
+            wrong += f.shift < 0 ||
+                     requantize_short(sum, f.multiplier, f.shift, zero, INT16_MIN, INT16_MAX) != y;
         }
     }
     ck_assert_int_eq(wrong, 0);
