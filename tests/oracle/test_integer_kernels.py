@@ -107,6 +107,18 @@ def test_tables_of_16_bit_activations_are_interpolated():
     assert compilation.manifest["weight_bytes"] < 5000
 
 
+def test_qlinear_reduce_mean():
+    """ONNX Runtime has its schema, but no kernel."""
+    nets = [Net(), Net()]
+    x, grid, result = nets[0].steps(3, 7, 5), nets[0].grid(), nets[0].grid(3)
+    fused, plain = (net.input(x) for net in nets)
+    nets[0].output(nets[0].op("ms.QLinearReduceMean", fused, *grid, *result, axes=[1], keepdims=0))
+    mean = nets[1].op("ReduceMean", nets[1].op("DequantizeLinear", plain, *grid), [1], keepdims=0)
+    nets[1].output(nets[1].op("QuantizeLinear", mean, *result))
+    [got] = build(compile_model(nets[0].model())).outputs(nets[0].feeds)
+    assert_close(got, expected(nets[1].model(), nets[1].feeds)[0])
+
+
 def test_ties_go_to_even():
     net = Net()
     x, y = (net.data(1, 4, 12, 12, grid=(0.25, np.int8(zero))) for zero in (3, -8))

@@ -3,18 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import (
-    assert_close,
-    build,
-    check,
-    check_op,
-    compile_model,
-    const,
-    expected,
-    op_model,
-    random,
-    refusal,
-)
+from harness import check, check_op, const, op_model, random, refusal
 from quantized_net import Net, assert_no_floats
 
 
@@ -58,18 +47,6 @@ def test_qlinear_operators(dtype):
         net.op("ms.QuantizeLinear", net.op("ms.DequantizeLinear", *x), *net.grid()),
     )
     assert_no_floats(net.check_steps())
-
-
-def test_qlinear_reduce_mean():
-    """ONNX Runtime has its schema, but no kernel."""
-    nets = [Net(), Net()]
-    x, grid, result = nets[0].steps(3, 7, 5), nets[0].grid(), nets[0].grid(3)
-    fused, plain = (net.input(x) for net in nets)
-    nets[0].output(nets[0].op("ms.QLinearReduceMean", fused, *grid, *result, axes=[1], keepdims=0))
-    mean = nets[1].op("ReduceMean", nets[1].op("DequantizeLinear", plain, *grid), [1], keepdims=0)
-    nets[1].output(nets[1].op("QuantizeLinear", mean, *result))
-    [got] = build(compile_model(nets[0].model())).outputs(nets[0].feeds)
-    assert_close(got, expected(nets[1].model(), nets[1].feeds)[0])
 
 
 def test_integer_products_are_exact():
