@@ -130,8 +130,9 @@ static bool merge_loops(Code *c, Stmt *outer)
     outer->body = inner->body;
     outer->is_independent &= inner->is_independent;
     Expr *counter = recount(c, outer, extent);
-    substitute(c, &outer->body, merge.outer, ex_int(c, 0));
+    /* In this order, or a quotient would be simplified by the inner counter's old range. */
     substitute(c, &outer->body, merge.inner, counter);
+    substitute(c, &outer->body, merge.outer, ex_int(c, 0));
     return true;
 }
 

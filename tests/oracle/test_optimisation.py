@@ -66,6 +66,13 @@ def test_elementwise_ops_and_views_are_one_loop():
     assert compilation.manifest["workspace_bytes"] <= 8
 
 
+def test_merged_loops_keep_their_quotients():
+    model = parse(
+        "(float[7,5] x) => (float[7,5] y) { t = Transpose(x)  y = Reshape(t, shape) }", shape=[7, 5]
+    )
+    check(model)
+
+
 @pytest.mark.parametrize("head", ["MatMul(x, w)", "ReduceSum(cube, last)"])
 def test_what_follows_a_reduction_runs_in_its_tail(head):
     model = parse(

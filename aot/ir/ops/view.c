@@ -242,7 +242,7 @@ static Access extend_access(const Node *node, int input)
 }
 
 /* Its index arithmetic is too dear to repeat in every reader. */
-static const Op EXTEND_OP = {
+const Op EXTEND_OP = {
     "extend",
     FUSION_ELEMENTWISE,
     ATTRIBUTES(ExtendAttrs, FIELD(ExtendAttrs, before, DIMS), FIELD(ExtendAttrs, after, DIMS),

@@ -20,7 +20,7 @@ typedef struct SliceAttrs {
 
 typedef enum Border { BORDER_EDGE, BORDER_REFLECT, BORDER_WRAP } Border;
 
-extern const Op RESHAPE_OP, TRANSPOSE_OP, SLICE_OP, BROADCAST_TO_OP, COPY_OP;
+extern const Op RESHAPE_OP, TRANSPOSE_OP, SLICE_OP, BROADCAST_TO_OP, EXTEND_OP, COPY_OP;
 
 Value *op_reshape(Graph *g, Value *x, Dims shape);
 Value *op_transpose(Graph *g, Value *x, Dims axes);
