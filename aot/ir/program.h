@@ -4,7 +4,13 @@
 
 #include "aot/ir/graph.h"
 
-typedef enum BufferRole { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_WEIGHT, BUFFER_WORK } BufferRole;
+typedef enum BufferRole {
+    BUFFER_INPUT,
+    BUFFER_OUTPUT,
+    BUFFER_WEIGHT,
+    BUFFER_WORK,
+    BUFFER_STATE,
+} BufferRole;
 
 /* A result may lie over an input that dies with it, if it begins at least `bytes` lower. */
 typedef struct Lead {
@@ -18,6 +24,7 @@ typedef struct Buffer {
     DType dtype;
     Dims shape;
     const Port *port;
+    const Port *next;   /* of a state: the output that becomes its next value */
     const void *data;   /* of a weight */
     const char *source; /* its name in the model, or NULL */
     /* Set by the memory plan. Steps are numbered from 1, so 0 means that none uses the buffer. */
@@ -78,10 +85,11 @@ typedef struct Program {
     Context *ctx;
     Buffers inputs, outputs; /* in parameter order */
     Buffers weights, work;
+    Buffers states; /* their offsets are in the state, which the caller keeps between runs */
     LIST(Kernel *) kernels;
     Steps steps;
     int64_t macs;
-    int64_t workspace_bytes;
+    int64_t workspace_bytes, state_bytes;
     /* If not 0, offsets count from the first multiple of this within the workspace. */
     int realignment;
 } Program;
@@ -99,7 +107,7 @@ static inline int64_t buffer_bytes(const Buffer *buffer)
 /* What --ram-limit bounds. */
 static inline int64_t program_ram_bytes(const Program *program)
 {
-    return program->workspace_bytes;
+    return program->workspace_bytes + program->state_bytes;
 }
 
 static inline int64_t program_weight_bytes(const Program *program)

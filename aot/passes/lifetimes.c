@@ -72,7 +72,8 @@ void find_lifetimes(Program *program)
 Buffers number_buffers(const Program *program)
 {
     Buffers all = {0};
-    const Buffers *lists[] = {&program->inputs, &program->outputs, &program->work};
+    const Buffers *lists[] = {&program->inputs, &program->outputs, &program->work,
+                              &program->states};
     for (int i = 0; i < COUNT_OF(lists); i++)
         EACH (Buffer, buffer, *lists[i])
             PUSH(program->ctx, all, buffer);
