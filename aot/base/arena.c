@@ -14,6 +14,7 @@ enum { BLOCK_BYTES = 1 << 20 };
 
 struct ArenaBlock {
     struct ArenaBlock *next;
+    bool is_shared;
     alignas(max_align_t) char bytes[];
 };
 
@@ -35,6 +36,7 @@ void *allocate(Context *ctx, size_t bytes)
     if (bytes > ctx->free_bytes) {
         ctx->free_space = new_block(ctx, BLOCK_BYTES);
         ctx->free_bytes = BLOCK_BYTES;
+        ctx->blocks->is_shared = true;
     }
     ctx->free_space += bytes;
     ctx->free_bytes -= bytes;
@@ -45,6 +47,19 @@ void *allocate_copy(Context *ctx, const void *data, size_t bytes)
 {
     void *copy = allocate(ctx, bytes);
     return bytes ? memcpy(copy, data, bytes) : copy;
+}
+
+/* Only a piece with a block of its own can go. */
+void deallocate(Context *ctx, const void *memory)
+{
+    for (struct ArenaBlock **link = &ctx->blocks; *link; link = &(*link)->next) {
+        struct ArenaBlock *block = *link;
+        if (block->bytes == memory && !block->is_shared) {
+            *link = block->next;
+            free(block);
+            return;
+        }
+    }
 }
 
 void context_free(Context *ctx)

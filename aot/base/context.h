@@ -29,6 +29,8 @@ typedef struct Context {
 /* Zeroed memory that lives until context_free(). */
 void *allocate(Context *ctx, size_t bytes);
 void *allocate_copy(Context *ctx, const void *data, size_t bytes);
+/* Gives back one large allocation early. */
+void deallocate(Context *ctx, const void *memory);
 void context_free(Context *ctx);
 
 #define NEW(ctx, type) ((type *)allocate(ctx, sizeof(type)))

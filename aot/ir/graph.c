@@ -163,14 +163,31 @@ static bool is_needed(const Node *node)
     return node->op == &INPUT_OP;
 }
 
-/* Takes back the node's uses, and those of every node that only it needed. */
-static void release(Node *node)
+/* So that a kernel can list all the model's nodes that it stands for. */
+static void inherit(Node *heir, const Node *node)
+{
+    enum { MOST_ABSORBED = 32 };
+    FusionClass fusion = node->op->fusion;
+    if (output_of(node)->is_known || fusion == FUSION_DYNAMIC ||
+        heir->absorbed.count > MOST_ABSORBED)
+        return;
+    if (node->origin && node->origin != heir->origin && fusion != FUSION_VIEW)
+        PUSH(heir->graph->ctx, heir->absorbed, node->origin);
+    EACH (const Origin, origin, node->absorbed)
+        PUSH(heir->graph->ctx, heir->absorbed, origin);
+}
+
+/* Takes back the node's uses, and those of every node that only it needed. Any work that they did
+ * is now the heir's. */
+static void release(Node *node, Node *heir)
 {
     Context *ctx = node->graph->ctx;
     Nodes pending = {0};
     PUSH(ctx, pending, node);
     while (pending.count) {
         const Node *unused = pending.items[--pending.count];
+        if (heir && unused != heir)
+            inherit(heir, unused);
         EACH (Value, input, unused->inputs)
             if (--input->uses == 0 && !is_needed(input->node))
                 PUSH(ctx, pending, input->node);
@@ -184,7 +201,10 @@ static void replace(Value *old, Value *new)
     new->uses += old->uses;
     if (!new->name)
         new->name = old->name;
-    release(old->node);
+    const Value *result = new;
+    while (result->node->op->fusion == FUSION_VIEW && result->node->inputs.count)
+        result = input_of(result->node, 0);
+    release(old->node, result->is_known ? NULL : result->node);
 }
 
 void graph_rewrite(Graph *g, RewriteRule *rule, void *data)

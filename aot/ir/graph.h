@@ -58,8 +58,9 @@ struct Node {
     Values outputs;
     Graph *graph;
     const Origin *origin;
-    Value *resolved;     /* of a dynamic op: its static form */
-    struct Group *group; /* set by the fuse pass, if the node is the root of a kernel */
+    LIST(const Origin *) absorbed; /* those of the nodes whose work a rewrite moved here */
+    Value *resolved;               /* of a dynamic op: its static form */
+    struct Group *group;           /* set by the fuse pass, if the node is the root of a kernel */
 };
 
 /* An input or output of the whole model. */

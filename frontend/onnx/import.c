@@ -76,6 +76,7 @@ ImportedModel import_onnx(Context *ctx, const char *path, const ImportOptions *o
     const char *where = ctx->where;
     ctx->where = importer->place;
     importer->model = read_model(ctx, file);
+    deallocate(ctx, file.data);
     Job job = {.scope =
                    scope_for_graph(importer, NULL, result.module->main, importer->model->graph)};
     job.outputs = chosen_outputs(job.scope, options);

@@ -45,7 +45,7 @@ bool keeps_grid(const Node *node)
     if (op == &MAP_OP)
         return is_extreme(map_operation(node)) || map_operation(node) == OP_SELECT;
     return (op->fusion == FUSION_VIEW && node->inputs.count) || op == &CONCAT_OP || op == &PAD_OP ||
-           op == &TAKE_OP || equal(op->name, "extend");
+           op == &TAKE_OP || op == &EXTEND_OP;
 }
 
 bool is_chosen_from(const Node *node, int input)
