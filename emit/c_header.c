@@ -22,9 +22,11 @@ static void write_labels(Writer *w, const char *stem, const StringList *labels)
 
 static void write_port_macros(const Emitter *e, Writer *w, const Buffer *port)
 {
-    const char *stem =
-        format(e->ctx, "%s_%s_%s", e->prefix, port->role == BUFFER_INPUT ? "INPUT" : "OUTPUT",
-               string_upper(e->ctx, port->name));
+    const char *stem = format(e->ctx, "%s_%s_%s", e->prefix,
+                              port->role == BUFFER_INPUT   ? "INPUT"
+                              : port->role == BUFFER_STATE ? "STATE"
+                                                           : "OUTPUT",
+                              string_upper(e->ctx, port->name));
     write_line(w, "#define %s_COUNT %" PRId64, stem, dims_product(port->shape));
     write_line(w, "#define %s_BYTES %" PRId64, stem, buffer_bytes(port));
     write_line(w, "#define %s_RANK %d", stem, port->shape.rank);
@@ -79,6 +81,7 @@ const char *emit_header(const Emitter *e)
         write_cuda_interface(e, e->gpu, w);
     write_ports(e, w, &e->program->inputs);
     write_ports(e, w, &e->program->outputs);
+    write_ports(e, w, &e->program->states);
     text_add(&w->text, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
     return text_string(&w->text);
 }

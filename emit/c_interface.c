@@ -43,6 +43,8 @@ void write_summary(const Emitter *e, Writer *w)
     for (int i = 0; i < program->outputs.count; i++)
         if (!program->outputs.items[i]->port->is_extent)
             add_port(&ports, "output", program->outputs.items[i], is_bounded_output(program, i));
+    EACH (const Buffer, state, program->states)
+        add_port(&ports, "state", state, false);
     write_comment(w,
                   "%s\n\n%sworkspace  %" PRId64 " bytes\nweights    %" PRId64
                   " bytes\nwork       %" PRId64 " multiply-accumulates\noptions    %s",
@@ -54,6 +56,8 @@ const char *run_signature(const Emitter *e)
 {
     Text text = {.ctx = e->ctx};
     text_printf(&text, "int %s_run(%s_workspace *workspace", e->name, e->name);
+    if (e->program->states.count)
+        text_printf(&text, ", %s_state *state", e->name);
     if (e->options->weights == WEIGHTS_BINARY)
         text_add(&text, ", const void *weights_file");
     if (e->options->io == IO_POINTERS) {
@@ -81,6 +85,8 @@ void write_interface(const Emitter *e, Writer *w)
     write_line(w, "double aligned_real;");
     write_close(w, format(e->ctx, " %s_workspace;", e->name));
     write_blank(w);
+    if (e->program->states.count)
+        write_state_interface(e, w);
     write_comment(
         w, e->options->io == IO_POINTERS
                ? "Buffers are row-major, and must not overlap. Returns a status."

@@ -4,10 +4,22 @@
 #include "emit/c_function.h"
 #include "emit/emit.h"
 
+/* The structure that the buffer is a member of, or NULL. */
+static const char *holder(const Buffer *buffer)
+{
+    return buffer->role == BUFFER_WEIGHT  ? "weights"
+           : buffer->role == BUFFER_STATE ? "state"
+                                          : NULL;
+}
+
 static const char *reference(const Emitter *e, const Buffer *buffer)
 {
-    return buffer->role == BUFFER_WEIGHT ? format(e->ctx, "weights->%s", buffer->name)
-                                         : buffer->name;
+    return holder(buffer) ? format(e->ctx, "%s->%s", holder(buffer), buffer->name) : buffer->name;
+}
+
+static void note_use(Context *ctx, Map *used, const Buffer *buffer)
+{
+    map_put(ctx, used, holder(buffer) ? holder(buffer) : buffer->name, buffer);
 }
 
 static void write_call(const Emitter *e, Writer *w, const Kernel *kernel)
@@ -30,7 +42,8 @@ static void write_copy(const Emitter *e, Writer *w, const Step *step)
         to = format(e->ctx, "&%s[*%s * %" PRId64 "]", to, step->counter->name,
                     dims_product(step->from->shape));
     write_line(w, "memcpy(%s, %s, %" PRId64 " * sizeof *%s);", to, reference(e, step->from),
-               buffer_bytes(step->from) / dtype_storage_bytes(step->from->dtype), step->to->name);
+               buffer_bytes(step->from) / dtype_storage_bytes(step->from->dtype),
+               reference(e, step->to));
 }
 
 static const char *loop_head(const Emitter *e, const Step *step)
@@ -138,15 +151,11 @@ static void list_uses(Context *ctx, const Steps *steps, Map *used)
                                    step->limit};
         for (int i = 0; i < COUNT_OF(buffers); i++)
             if (buffers[i])
-                map_put(ctx, used, buffers[i]->role == BUFFER_WEIGHT ? "weights" : buffers[i]->name,
-                        step);
+                note_use(ctx, used, buffers[i]);
         for (int i = 0; step->kernel && i < step->kernel->arguments.count; i++) {
             const Argument *argument = step->kernel->arguments.items[i];
             if (!argument->parameter->merged_into)
-                map_put(ctx, used,
-                        argument->buffer->role == BUFFER_WEIGHT ? "weights"
-                                                                : argument->buffer->name,
-                        step);
+                note_use(ctx, used, argument->buffer);
         }
         list_uses(ctx, &step->body, used);
         list_uses(ctx, &step->otherwise, used);
@@ -179,6 +188,8 @@ void write_run(const Emitter *e, Writer *w)
     const Program *program = e->program;
     Map used = {0};
     list_uses(e->ctx, &program->steps, &used);
+    if (program->states.count)
+        write_reset(e, w);
     if (program->kernels.count)
         write_hooks(e, w);
     write_line(w, "%s", run_signature(e));
@@ -187,6 +198,8 @@ void write_run(const Emitter *e, Writer *w)
         write_line(w, "const struct %s_weights *weights = %s;", e->name, weights_pointer(e));
     else if (e->options->weights == WEIGHTS_BINARY)
         write_line(w, "(void)weights_file;");
+    if (program->states.count && !map_get(&used, "state"))
+        write_line(w, "(void)state;");
     if (program->realignment)
         write_line(w,
                    "unsigned char *memory = workspace->bytes + (0 - (uintptr_t)workspace) %% %d;",

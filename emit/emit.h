@@ -58,6 +58,10 @@ const char *weights_pointer(const Emitter *e);
 const char *weights_check_signature(const Emitter *e);
 void write_weights_check(const Emitter *e, Writer *w);
 
+/* In c_state.c, for a program that has states: */
+void write_state_interface(const Emitter *e, Writer *w);
+void write_reset(const Emitter *e, Writer *w);
+
 /* In c_run.c: */
 void write_run(const Emitter *e, Writer *w);
 

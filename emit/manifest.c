@@ -22,7 +22,9 @@ static cJSON *add_port(cJSON *array, const Buffer *buffer)
     cJSON *shape = cJSON_AddArrayToObject(port, "shape");
     for (int i = 0; i < buffer->shape.rank; i++)
         cJSON_AddItemToArray(shape, cJSON_CreateNumber((double)buffer->shape.at[i]));
-    if (buffer->is_in_workspace)
+    if (buffer->next)
+        cJSON_AddStringToObject(port, "output", buffer->next->name);
+    if (buffer->is_in_workspace || buffer->role == BUFFER_STATE)
         cJSON_AddNumberToObject(port, "offset", (double)buffer->offset);
     if (buffer->port->scale != 0) {
         cJSON_AddNumberToObject(port, "scale", buffer->port->scale);
@@ -68,6 +70,8 @@ const char *emit_manifest(const Emitter *e)
     cJSON_AddStringToObject(root, "target", e->options->target->name);
     add_ports(cJSON_AddArrayToObject(root, "inputs"), &program->inputs);
     add_ports(cJSON_AddArrayToObject(root, "outputs"), &program->outputs);
+    add_ports(cJSON_AddArrayToObject(root, "states"), &program->states);
+    cJSON_AddNumberToObject(root, "state_bytes", (double)program->state_bytes);
     cJSON_AddNumberToObject(root, "workspace_bytes", (double)program->workspace_bytes);
     cJSON_AddNumberToObject(root, "weight_bytes", (double)program_weight_bytes(program));
     cJSON_AddNumberToObject(root, "macs", (double)program->macs);

@@ -81,6 +81,11 @@ static void add_rename(Arguments *a, const char *value)
     add_assignment(a, &a->options.renames, value);
 }
 
+static void add_state(Arguments *a, const char *value)
+{
+    add_assignment(a, &a->options.states, value);
+}
+
 static void set_target(Arguments *a, const char *value)
 {
     StringList names = {0};
@@ -157,13 +162,14 @@ static const Flag FLAGS[] = {
     {"--const", "INPUT=VALUE", MODEL_COMMANDS, true, add_constant, "make an input constant: numbers, or a .npy or .pb file"},
     {"--output", "TENSOR", MODEL_COMMANDS, true, add_output, "take this tensor as an output, and drop the rest"},
     {"--rename", "PORT=NAME", MODEL_COMMANDS, true, add_rename, "give a port its C name"},
+    {"--state", "INPUT=OUTPUT", MODEL_COMMANDS, true, add_state, "carry an output to an input between calls"},
     {"--target", "NAME", MODEL_COMMANDS, true, set_target, "the processor: see 'aotc targets'"},
     {"--io", "pointers|workspace", MODEL_COMMANDS, true, set_io, "where inputs and outputs live"},
     {"--weights", "inline|separate|binary", MODEL_COMMANDS, true, set_weights, "in PATH.c, PATH_weights.c or PATH.weights"},
     {"--threads", "N", MODEL_COMMANDS, true, set_threads, "use up to N threads when built with OpenMP"},
     {"--quantized-io", NULL, MODEL_COMMANDS, true, set_quantized_io, "give a quantized model integer ports"},
     {"--keep-channels", NULL, MODEL_COMMANDS, true, set_keep_channels, "no optimisation that looks at trained values"},
-    {"--ram-limit", "BYTES", MODEL_COMMANDS, true, set_ram_limit, "the fastest plan whose workspace fits"},
+    {"--ram-limit", "BYTES", MODEL_COMMANDS, true, set_ram_limit, "the fastest plan whose workspace and state fit"},
     {"--cuda", NULL, COMMAND_COMPILE, true, set_cuda, "also write PATH.cu, the model for an NVIDIA GPU"},
     {"--manifest", "FILE.json", COMMAND_COMPILE, false, set_manifest, "also write the ports, sizes and kernels as JSON"},
     {"--depfile", "FILE", COMMAND_COMPILE, false, set_depfile, "also write Make rules that name every file read"},
@@ -250,4 +256,7 @@ void parse_arguments(Arguments *a, int count, char **words)
             record(a, flag, value);
         ctx->where = NULL;
     }
+    if (a->options.cuda && a->options.states.count)
+        fail(ctx, "--state does not work with --cuda; leave it out, and pass each output back as "
+                  "the input of the next run");
 }

@@ -103,6 +103,7 @@ static Items ports_of(const Emitter *e)
     Items items = {0};
     add_ports(e->ctx, &items, "input", &e->program->inputs);
     add_ports(e->ctx, &items, "output", &e->program->outputs);
+    add_ports(e->ctx, &items, "state", &e->program->states);
     const char *signature = run_signature(e);
     PUSH(e->ctx, items, (Item){format(e->ctx, "%s_run", e->name), true, "function", signature});
     return items;

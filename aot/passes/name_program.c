@@ -62,7 +62,7 @@ static void apply_rename(Namer *n, const Buffers *ports, const char *rename)
 
 static const char *port_name(Namer *n, const Buffer *port)
 {
-    const char *role = port->role == BUFFER_INPUT ? "input" : "output";
+    const char *role = port->role == BUFFER_OUTPUT ? "output" : "input";
     const char *name = format(n->ctx, "%.*s", LONGEST_PORT_NAME, port->port->name);
     name = identifier_words(n->ctx, name, false);
     if (!*name)
@@ -79,6 +79,8 @@ static void name_ports(Namer *n, const Program *program, const Options *options)
     EACH (Buffer, port, program->inputs)
         PUSH(n->ctx, ports, port);
     EACH (Buffer, port, program->outputs)
+        PUSH(n->ctx, ports, port);
+    EACH (Buffer, port, program->states)
         PUSH(n->ctx, ports, port);
     EACH (const char, rename, options->renames)
         apply_rename(n, &ports, rename);

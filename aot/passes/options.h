@@ -18,6 +18,7 @@ typedef struct Options {
     bool keep_channels;    /* nothing may look at trained values */
     int64_t ram_limit;     /* in bytes; 0 for none */
     StringList renames;    /* each PORT=NAME */
+    StringList states;     /* each INPUT=OUTPUT */
     FILE *dump;            /* where the graph is printed after each pass; NULL for nowhere */
     const char *dump_pass; /* the one pass to print, or NULL for all */
     bool cuda;             /* PATH.cu is written too, from a second compilation */

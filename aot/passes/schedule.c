@@ -6,6 +6,7 @@
 #include "aot/ir/ops/control.h"
 #include "aot/ir/ops/source.h"
 #include "aot/passes/passes.h"
+#include "aot/passes/states.h"
 
 typedef struct Scheduler {
     Context *ctx;
@@ -248,5 +249,6 @@ Program *schedule(Module *module, const Options *options)
     add_ports(&s, &program->inputs, BUFFER_INPUT, &module->inputs, &g->inputs);
     add_ports(&s, &program->outputs, BUFFER_OUTPUT, &module->outputs, &g->outputs);
     program->macs = schedule_graph(&s, g, &program->steps);
+    carry_states(program, &options->states);
     return program;
 }

@@ -1,0 +1,53 @@
+/* The type that --state adds, and the function that resets it. */
+#include <inttypes.h>
+
+#include "emit/emit.h"
+
+void write_state_interface(const Emitter *e, Writer *w)
+{
+    const Buffers *states = &e->program->states;
+    write_comment(w, "What one run leaves for the next. It is plain data, and may be copied. Reset "
+                     "it before the first run, and after one that fails.");
+    write_line(w, "#define %s_STATE_BYTES %" PRId64, e->prefix, e->program->state_bytes);
+    write_open(w, "typedef struct");
+    for (int i = 0; i < states->count; i++) {
+        const Buffer *state = states->items[i];
+        int64_t end =
+            i + 1 < states->count ? states->items[i + 1]->offset : e->program->state_bytes;
+        write_line(w, "%s %s[%" PRId64 "];", dtype_storage_type(state->dtype), state->name,
+                   (end - state->offset) / dtype_storage_bytes(state->dtype));
+    }
+    write_close(w, format(e->ctx, " %s_state;", e->name));
+    write_blank(w);
+    write_line(w, "void %s_reset(%s_state *state);", e->name, e->name);
+    write_blank(w);
+}
+
+static void write_zero_point(Writer *w, const Buffer *state)
+{
+    enum { MOST_IN_A_BYTE = 4 };
+    Scalar zero = scalar_from_int(state->dtype, state->port->zero_point);
+    uint8_t packed = 0;
+    for (int i = 0; dtype_is_packed(state->dtype) && i < MOST_IN_A_BYTE; i++)
+        scalar_store(state->dtype, &packed, i % (8 / dtype_info(state->dtype)->bits), zero);
+    if (dtype_is_packed(state->dtype)) {
+        write_line(w, "memset(state->%s, %d, sizeof state->%s);", state->name, packed, state->name);
+        return;
+    }
+    write_open(w, format(w->text.ctx, "for (int i = 0; i < %" PRId64 "; i++)",
+                         dims_product(state->shape)));
+    write_line(w, "state->%s[i] = %d;", state->name, (int)state->port->zero_point);
+    write_close(w, "");
+}
+
+void write_reset(const Emitter *e, Writer *w)
+{
+    write_line(w, "void %s_reset(%s_state *state)", e->name, e->name);
+    write_open(w, "");
+    write_line(w, "memset(state, 0, sizeof *state);");
+    EACH (const Buffer, state, e->program->states)
+        if (state->port->zero_point)
+            write_zero_point(w, state);
+    write_close(w, "");
+    write_blank(w);
+}
