@@ -35,6 +35,8 @@ FileWriter emit_weights_file;
 const char *emit_header(const Emitter *e);
 
 const char *emit_manifest(const Emitter *e);
+/* The caller frees it. */
+struct cJSON *manifest_json(const Emitter *e);
 
 /* Shared by the files above. In c_interface.c: */
 void write_summary(const Emitter *e, Writer *w);

@@ -61,7 +61,7 @@ static void add_kernel(cJSON *array, const Kernel *kernel)
                              cJSON_CreateString(*origin->name ? origin->name : origin->output));
 }
 
-const char *emit_manifest(const Emitter *e)
+cJSON *manifest_json(const Emitter *e)
 {
     const Program *program = e->program;
     cJSON *root = cJSON_CreateObject();
@@ -78,6 +78,12 @@ const char *emit_manifest(const Emitter *e)
     cJSON *kernels = cJSON_AddArrayToObject(root, "kernels");
     EACH (const Kernel, kernel, program->kernels)
         add_kernel(kernels, kernel);
+    return root;
+}
+
+const char *emit_manifest(const Emitter *e)
+{
+    cJSON *root = manifest_json(e);
     char *json = cJSON_Print(root);
     cJSON_Delete(root);
     if (!json)

@@ -119,16 +119,6 @@ static void set_threads(Arguments *a, const char *value)
     a->options.threads = (int)threads;
 }
 
-static void set_manifest(Arguments *a, const char *value)
-{
-    a->manifest = value;
-}
-
-static void set_depfile(Arguments *a, const char *value)
-{
-    a->depfile = value;
-}
-
 static void set_dump(Arguments *a, const char *value)
 {
     StringList names = {0};
@@ -137,6 +127,15 @@ static void set_dump(Arguments *a, const char *value)
     a->options.dump = stdout;
     a->options.dump_pass = value ? pass_name(choose(a, value, &names)) : NULL;
 }
+
+#define STRING(function, member)                          \
+    static void function(Arguments *a, const char *value) \
+    {                                                     \
+        a->member = value;                                \
+    }
+STRING(set_manifest, manifest)
+STRING(set_depfile, depfile)
+STRING(set_html, html)
 
 #define SWITCH(function, member)                          \
     static void function(Arguments *a, const char *value) \
@@ -174,6 +173,7 @@ static const Flag FLAGS[] = {
     {"--manifest", "FILE.json", COMMAND_COMPILE, false, set_manifest, "also write the ports, sizes and kernels as JSON"},
     {"--depfile", "FILE", COMMAND_COMPILE, false, set_depfile, "also write Make rules that name every file read"},
     {"--check", NULL, COMMAND_COMPILE, false, set_check, "write nothing; exit 1 if the files on disk are out of date"},
+    {"--html", "FILE", COMMAND_INSPECT, false, set_html, "also write a page with the graph and the workspace"},
     {"--markdown", NULL, COMMAND_DIFF, false, set_markdown, "print Markdown, for a pull request"},
     {"--dump-ir", "[=PASS]", MODEL_COMMANDS, false, set_dump, "print the graph after each pass, or after one"},
     {"--json", NULL, JSON_COMMANDS, false, set_json, "print JSON"},

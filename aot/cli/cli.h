@@ -14,7 +14,8 @@ enum {
     COMMAND_COMPILE = 1,
     COMMAND_TARGETS = 2,
     COMMAND_DIFF = 4,
-    MODEL_COMMANDS = COMMAND_COMPILE | COMMAND_DIFF,
+    COMMAND_INSPECT = 8,
+    MODEL_COMMANDS = ~COMMAND_TARGETS,
     JSON_COMMANDS = ~COMMAND_COMPILE,
     ALL_COMMANDS = ~0,
 };
@@ -23,7 +24,7 @@ typedef struct Arguments {
     Context *ctx;
     int command;
     StringList paths;
-    const char *output, *manifest, *depfile;
+    const char *output, *manifest, *depfile, *html;
     ImportOptions import;
     Options options;
     Text shaping_flags; /* those that change the generated code, for its summary */
@@ -42,10 +43,13 @@ typedef struct Compilation {
 } Compilation;
 
 Compilation *compile_model(const Arguments *arguments, const char *path);
+/* Refuses to write over a file that was read. */
+void write_outputs(Context *ctx, const OutputFiles *files, const StringList *files_read);
 
 /* Each returns the exit status. */
 int run_compile(const Arguments *arguments);
 int run_targets(const Arguments *arguments);
+int run_inspect(const Arguments *arguments);
 int run_diff(const Arguments *arguments);
 
 /* In check.c: says how the files on disk differ from these, and returns whether none does. */

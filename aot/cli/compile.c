@@ -131,6 +131,16 @@ static const char *make_rules(Context *ctx, const char *output, const StringList
     return text_string(&rules);
 }
 
+void write_outputs(Context *ctx, const OutputFiles *files, const StringList *files_read)
+{
+    for (int i = 0; i < files->count; i++)
+        EACH (const char, source, *files_read)
+            if (same_file(ctx, files->items[i].path, source))
+                fail(ctx, "'%s' is an input, and would be overwritten; choose another output path",
+                     printable(ctx, source));
+    files_replace(ctx, files);
+}
+
 int run_compile(const Arguments *arguments)
 {
     Context *ctx = arguments->ctx;
@@ -143,11 +153,6 @@ int run_compile(const Arguments *arguments)
     if (arguments->depfile)
         add_text(ctx, &files, arguments->depfile,
                  make_rules(ctx, arguments->output, &compilation->model.files_read));
-    for (int i = 0; i < files.count; i++)
-        EACH (const char, source, compilation->model.files_read)
-            if (same_file(ctx, files.items[i].path, source))
-                fail(ctx, "'%s' is an input, and would be overwritten; choose another output path",
-                     printable(ctx, source));
-    files_replace(ctx, &files);
+    write_outputs(ctx, &files, &compilation->model.files_read);
     return EXIT_DONE;
 }

@@ -1,4 +1,5 @@
 #include "aot/base/progress.h"
+#include "aot/base/suggest.h"
 #include "aot/cli/cli.h"
 
 typedef struct Command {
@@ -6,14 +7,21 @@ typedef struct Command {
     int id;
     int path_count;
     int (*run)(const Arguments *arguments);
-    const char *usage, *purpose;
+    const char *usage, *purpose, *examples;
 } Command;
 
 static const Command COMMANDS[] = {
-    {"", COMMAND_COMPILE, 1, run_compile, "MODEL.onnx -o model.c [options]",
-     "compile a model to C"},
-    {"diff", COMMAND_DIFF, 2, run_diff, "diff OLD.onnx NEW.onnx [options]", "what changed"},
-    {"targets", COMMAND_TARGETS, 0, run_targets, "targets", "list the targets"},
+    {"", COMMAND_COMPILE, 1, run_compile, "MODEL.onnx -o model.c [options]", "compile a model to C",
+     "  aotc net.onnx -o net.c --shape image=1,3,96,96\n"
+     "  aotc net.onnx -o net.c --target cortex-m4 --io workspace --ram-limit 65536\n"
+     "  aotc vad.onnx -o vad.c --state h=h_next --const rate=16000\n"},
+    {"inspect", COMMAND_INSPECT, 1, run_inspect, "inspect MODEL.onnx [options]",
+     "what the model needs and costs",
+     "  aotc inspect net.onnx --target cortex-m4 --html net.html\n"},
+    {"diff", COMMAND_DIFF, 2, run_diff, "diff OLD.onnx NEW.onnx [options]", "what changed",
+     "  aotc diff old.onnx new.onnx --markdown\n"},
+    {"targets", COMMAND_TARGETS, 0, run_targets, "targets", "list the targets",
+     "  aotc targets --json\n"},
 };
 
 typedef struct Invocation {
@@ -32,8 +40,23 @@ static void print_help(const Command *command)
             printf("  aotc %-36s %s\n", COMMANDS[i].usage, COMMANDS[i].purpose);
     printf("\nOptions:\n");
     print_flags(command->id);
-    printf("\nExit status: 0 done; 1 the model was refused, or a file is out of date; 2 wrong "
-           "usage.\n");
+    printf("\nExamples:\n%s", command->examples);
+    if (command == &COMMANDS[0])
+        printf("  aotc inspect --help\n");
+    printf(
+        "\nExit status: 0 done; 1 the model was refused, a comparison failed or a file is out of "
+        "date;\n2 wrong usage.\n");
+}
+
+/* A first word that is no file, and is nearly a command, is a slip. */
+static void refuse_mistyped_command(Context *ctx, const char *word)
+{
+    StringList names = {0};
+    for (int i = 1; i < COUNT_OF(COMMANDS); i++)
+        PUSH(ctx, names, COMMANDS[i].name);
+    const char *advice = suggestion(ctx, word, &names);
+    if (*advice && *word != '-' && !file_exists(word))
+        fail(ctx, "'%s' is neither a command nor a file%s", printable(ctx, word), advice);
 }
 
 static void parse(void *data)
@@ -45,6 +68,8 @@ static void parse(void *data)
         if (equal(call->words[0], COMMANDS[i].name))
             call->command = &COMMANDS[i];
     int skipped = call->command != &COMMANDS[0];
+    if (!skipped && call->count > 0)
+        refuse_mistyped_command(a->ctx, call->words[0]);
     a->command = call->command->id;
     parse_arguments(a, call->count - skipped, call->words + skipped);
     if (a->wants_help || a->wants_version)

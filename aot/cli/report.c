@@ -77,6 +77,14 @@ cJSON *json_report(void)
     return report;
 }
 
+cJSON *json_add_named(cJSON *array, const char *name)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "name", name);
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
 void json_print(Context *ctx, cJSON *report)
 {
     char *json = cJSON_Print(report);

@@ -25,6 +25,8 @@ const char *with_commas(Context *ctx, int64_t number);
 
 /* An object with the format's version in it. */
 cJSON *json_report(void);
+/* Appends {"name": name} to the array, and returns it. */
+cJSON *json_add_named(cJSON *array, const char *name);
 /* Prints it and frees it. */
 void json_print(Context *ctx, cJSON *report);
 

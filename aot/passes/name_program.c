@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "aot/base/identifier.h"
+#include "aot/base/suggest.h"
 #include "aot/base/text.h"
 #include "aot/ir/op.h"
 #include "aot/passes/layer_name.h"
@@ -48,16 +49,21 @@ static void apply_rename(Namer *n, const Buffers *ports, const char *rename)
         fail(n->ctx, "--rename %s: '%s' is not a free C identifier; choose another",
              shell_word(n->ctx, rename), printable(n->ctx, name));
     Text known = {.ctx = n->ctx};
+    StringList names = {0};
     EACH (Buffer, port, *ports) {
         if (renames(rename, port->port) && !port->name) {
             take_port_name(n, port, name);
             return;
         }
-        if (!port->port->is_extent && !port->name)
-            text_join(&known, ", ", printable(n->ctx, port->port->name));
+        if (port->port->is_extent || port->name)
+            continue;
+        text_join(&known, ", ", printable(n->ctx, port->port->name));
+        PUSH(n->ctx, names, port->port->name);
     }
-    fail(n->ctx, "--rename %s: no port of that name is left to rename; there are: %s",
-         shell_word(n->ctx, rename), text_string(&known));
+    fail(
+        n->ctx, "--rename %s: no port of that name is left to rename; there are: %s%s",
+        shell_word(n->ctx, rename), text_string(&known),
+        suggestion(n->ctx, string_from_bytes(n->ctx, rename, (size_t)(name - 1 - rename)), &names));
 }
 
 static const char *port_name(Namer *n, const Buffer *port)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "aot/base/parse.h"
+#include "aot/base/suggest.h"
 #include "aot/ir/ops/source.h"
 #include "frontend/onnx/constant_flag.h"
 #include "frontend/onnx/scope.h"
@@ -59,16 +60,20 @@ static Input *input_for_flag(const Inputs *inputs, const char *flag, const char 
     Context *ctx = inputs->ctx;
     Input *found = NULL;
     Text names = {.ctx = ctx};
+    StringList known = {0};
     EACH (Input, input, inputs->all) {
         if (starts_with(text, input->name) && text[strlen(input->name)] == '=' &&
             (!found || strlen(input->name) > strlen(found->name)))
             found = input;
+        PUSH(ctx, known, input->name);
         if (!input->is_initializer)
             text_join(&names, ", ", format(ctx, "'%s'", printable(ctx, input->name)));
     }
     ctx->where = format(ctx, "%s %s", flag, shell_word(ctx, text));
     if (!found)
-        fail(ctx, "the model has no such input; it has %s", names.length ? names.bytes : "none");
+        fail(ctx, "the model has no such input; it has %s%s", names.length ? names.bytes : "none",
+             suggestion(ctx, string_from_bytes(ctx, text, (size_t)(strrchr(text, '=') - text)),
+                        &known));
     if (found->dtype == DT_NONE)
         read_type(ctx, found);
     return found;
@@ -121,7 +126,8 @@ static void apply_dim(Inputs *inputs, const char *text)
     }
     ctx->where = format(ctx, "--dim %s", shell_word(ctx, text));
     if (!strings_contain(&known, symbol))
-        fail(ctx, "no input has that symbol; they have %s", known.count ? listed.bytes : "none");
+        fail(ctx, "no input has that symbol; they have %s%s", known.count ? listed.bytes : "none",
+             suggestion(ctx, symbol, &known));
     if (!parse_int64(number, extent) || *extent < 0)
         fail(ctx, "the extent must be a whole number, 0 or more");
     map_put(ctx, &inputs->symbols, symbol, extent);
@@ -151,9 +157,43 @@ static void apply_flags(Inputs *inputs, const ImportOptions *options, StringList
     apply_symbols(inputs);
 }
 
-static const char *shape_flag(Context *ctx, const Input *input, const char *shape)
+static const char *shape_flag(Context *ctx, const Input *input)
 {
+    const char *shape = input->has_rank ? declared_text(ctx, input, "N") : "N,N,...";
     return format(ctx, "--shape %s", shell_word(ctx, format(ctx, "%s=%s", input->name, shape)));
+}
+
+static bool is_open(const Input *input)
+{
+    for (int i = 0; i < input->shape.rank; i++)
+        if (input->shape.at[i] == OPEN)
+            return true;
+    return !input->has_rank;
+}
+
+typedef struct Declaration {
+    Context *ctx;
+    Input input;
+} Declaration;
+
+static void read_declaration(void *data)
+{
+    Declaration *declaration = data;
+    read_type(declaration->ctx, &declaration->input);
+}
+
+DeclaredPort *declared_port(Context *ctx, const Onnx__ValueInfo *info)
+{
+    DeclaredPort *port = NEW(ctx, DeclaredPort);
+    *port = (DeclaredPort){info->name, info->type ? "not a tensor of numbers" : "undeclared"};
+    Declaration declaration = {ctx, {info->name, info->type}};
+    if (!context_try(ctx, read_declaration, &declaration))
+        return port;
+    const Input *input = &declaration.input;
+    port->type = format(ctx, "%s[%s]", dtype_name(input->dtype),
+                        input->has_rank ? declared_text(ctx, input, "?") : "...");
+    port->shape_flag = is_open(input) ? shape_flag(ctx, input) : NULL;
+    return port;
 }
 
 static void assume_one_sample(Inputs *inputs, Input *input)
@@ -165,7 +205,7 @@ static void assume_one_sample(Inputs *inputs, Input *input)
     note(ctx, "the first dimension of the input '%s' is open, and is taken as 1; %s sets another",
          printable(ctx, input->name),
          symbol ? format(ctx, "--dim %s", shell_word(ctx, format(ctx, "%s=N", symbol)))
-                : shape_flag(ctx, input, declared_text(ctx, input, "N")));
+                : shape_flag(ctx, input));
     input->shape.at[0] = 1;
     if (symbol)
         map_put(ctx, &inputs->symbols, symbol, &input->shape.at[0]);
@@ -177,19 +217,14 @@ static void refuse_open_shapes(const Inputs *inputs)
     Context *ctx = inputs->ctx;
     Text causes = {.ctx = ctx}, flags = {.ctx = ctx};
     EACH (const Input, input, inputs->all) {
-        bool is_open = !input->has_rank;
-        for (int i = 0; i < input->shape.rank; i++)
-            is_open = is_open || input->shape.at[i] == OPEN;
-        if (!is_open || input->is_initializer)
+        if (!is_open(input) || input->is_initializer)
             continue;
         text_join(&causes, "; ",
                   format(ctx, "the input '%s' has %s", printable(ctx, input->name),
                          input->has_rank
                              ? format(ctx, "the open shape [%s]", declared_text(ctx, input, "?"))
                              : "no declared shape"));
-        text_join(
-            &flags, " ",
-            shape_flag(ctx, input, input->has_rank ? declared_text(ctx, input, "N") : "N,N,..."));
+        text_join(&flags, " ", shape_flag(ctx, input));
     }
     if (causes.length)
         fail(ctx, "%s. Add %s, with a number for each open dimension", causes.bytes, flags.bytes);

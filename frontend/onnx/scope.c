@@ -293,3 +293,13 @@ StringList output_names(Context *ctx, const Onnx__Graph *graph)
         PUSH(ctx, names, graph->outputs[i]->name);
     return names;
 }
+
+StringList made_names(const OnnxScope *scope)
+{
+    StringList names = {0};
+    for (size_t i = 0; i < scope->node_count; i++)
+        for (size_t j = 0; j < scope->nodes[i]->n_outputs; j++)
+            if (*scope->nodes[i]->outputs[j])
+                PUSH(scope->g->ctx, names, scope->nodes[i]->outputs[j]);
+    return names;
+}

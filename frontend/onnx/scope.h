@@ -3,6 +3,7 @@
 #define FRONTEND_ONNX_SCOPE_H
 
 #include "frontend/onnx/import.h"
+#include "frontend/onnx/outline.h"
 #include "frontend/onnx/reader.h"
 
 typedef struct Importer {
@@ -57,6 +58,8 @@ OnnxNodes scope_needed_nodes(const OnnxScope *scope, const StringList *names);
 /* Imports those nodes, and gives the tensors. */
 Values scope_import(OnnxScope *scope, const StringList *names);
 StringList output_names(Context *ctx, const Onnx__Graph *graph);
+/* Of the tensors that the scope's own nodes make. */
+StringList made_names(const OnnxScope *scope);
 
 /* In node.c. */
 void import_node(OnnxScope *scope, const Onnx__Node *proto);
@@ -65,6 +68,11 @@ void import_node(OnnxScope *scope, const Onnx__Node *proto);
 void find_more_wanted_inputs(OnnxScope *scope, const Onnx__Node *node);
 /* In inputs.c: makes each input of the model a port or a constant, with a static shape. */
 void import_inputs(OnnxScope *scope, const ImportOptions *options);
+/* Also there. It never fails: a type that aotc does not take is described as such. */
+DeclaredPort *declared_port(Context *ctx, const Onnx__ValueInfo *info);
+/* In support.c: the operators of these nodes, of their bodies and of the functions that they call.
+ */
+OperatorUses survey_operators(const OnnxScope *scope, const OnnxNodes *nodes);
 /* In support.c: fails with a list of all the operators among these that cannot be imported. */
 void check_support(const OnnxScope *scope, const OnnxNodes *nodes);
 

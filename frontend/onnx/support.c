@@ -78,15 +78,9 @@ const Onnx__Function *find_function(Importer *importer, const Onnx__Node *node)
                    function_key(ctx, node->domain, node->op_type, node->overload));
 }
 
-typedef struct Finding {
-    const char *name, *reason;
-    const Onnx__Node *first;
-    int count;
-} Finding;
-
 typedef struct Survey {
     Context *ctx;
-    LIST(Finding *) findings;
+    OperatorUses uses;
     Map by_name;
     LIST(const Onnx__Function *) functions; /* called, and yet to be surveyed */
     Map called;
@@ -123,13 +117,16 @@ static void record(Survey *survey, const Onnx__Node *node, const char *reason)
 {
     const char *domain = node_domain(node);
     const char *name = format(survey->ctx, "%s%s%s", domain, *domain ? "." : "", node->op_type);
-    Finding *finding = map_get(&survey->by_name, name);
-    if (!finding) {
-        finding = allocate_copy(survey->ctx, &(Finding){name, reason, node, 0}, sizeof(Finding));
-        map_put(survey->ctx, &survey->by_name, name, finding);
-        PUSH(survey->ctx, survey->findings, finding);
+    const char *key = format(survey->ctx, "%c%s", reason ? '-' : '+', name);
+    OperatorUse *use = map_get(&survey->by_name, key);
+    if (!use) {
+        use = NEW(survey->ctx, OperatorUse);
+        *use = (OperatorUse){name, reason,
+                             *node->name || !node->n_outputs ? node->name : node->outputs[0]};
+        map_put(survey->ctx, &survey->by_name, key, use);
+        PUSH(survey->ctx, survey->uses, use);
     }
-    finding->count++;
+    use->count++;
 }
 
 static void survey_node(Survey *survey, const OnnxScope *scope, const Onnx__Node *node)
@@ -140,7 +137,7 @@ static void survey_node(Survey *survey, const OnnxScope *scope, const Onnx__Node
         map_put(survey->ctx, &survey->called, key, function);
         PUSH(survey->ctx, survey->functions, function);
     }
-    if (!function && obstacle(scope, node))
+    if (!function)
         record(survey, node, obstacle(scope, node));
     for (size_t i = 0; i < node->n_attributes; i++)
         for (size_t j = 0; node->attributes[i]->graph && j < node->attributes[i]->graph->n_nodes;
@@ -148,10 +145,9 @@ static void survey_node(Survey *survey, const OnnxScope *scope, const Onnx__Node
             survey_node(survey, scope, node->attributes[i]->graph->nodes[j]);
 }
 
-void check_support(const OnnxScope *scope, const OnnxNodes *nodes)
+OperatorUses survey_operators(const OnnxScope *scope, const OnnxNodes *nodes)
 {
-    Context *ctx = scope->g->ctx;
-    Survey survey = {.ctx = ctx};
+    Survey survey = {.ctx = scope->g->ctx};
     EACH (const Onnx__Node, node, *nodes)
         survey_node(&survey, scope, node);
     EACH (const Onnx__Function, function, survey.functions) {
@@ -160,18 +156,27 @@ void check_support(const OnnxScope *scope, const OnnxNodes *nodes)
         for (size_t i = 0; i < function->n_nodes; i++)
             survey_node(&survey, &inner, function->nodes[i]);
     }
+    return survey.uses;
+}
+
+void check_support(const OnnxScope *scope, const OnnxNodes *nodes)
+{
+    Context *ctx = scope->g->ctx;
+    OperatorUses uses = survey_operators(scope, nodes);
     Text list = {.ctx = ctx};
-    EACH (const Finding, finding, survey.findings) {
-        const Onnx__Node *node = finding->first;
-        const char *first = *node->name || !node->n_outputs ? node->name : node->outputs[0];
-        text_printf(&list, "  %s (%s'%s'): %s\n", printable(ctx, finding->name),
-                    finding->count > 1 ? format(ctx, "%d nodes, first ", finding->count) : "at ",
-                    printable(ctx, first), finding->reason);
+    int count = 0;
+    EACH (const OperatorUse, use, uses) {
+        if (!use->obstacle)
+            continue;
+        count++;
+        text_printf(&list, "  %s (%s'%s'): %s\n", printable(ctx, use->name),
+                    use->count > 1 ? format(ctx, "%d nodes, first ", use->count) : "at ",
+                    printable(ctx, use->first), use->obstacle);
     }
-    if (survey.findings.count)
+    if (count)
         refuse(
             ctx,
             "%d unsupported operator%s:\n%sTo compile only what comes before, name a tensor with "
             "--output",
-            survey.findings.count, survey.findings.count > 1 ? "s" : "", text_string(&list));
+            count, count > 1 ? "s" : "", text_string(&list));
 }

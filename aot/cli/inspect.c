@@ -1,0 +1,158 @@
+/* aotc inspect MODEL.onnx */
+#include "aot/cli/inspection.h"
+
+static Table *new_table(Inspection *in, const char *title, const char *alignments)
+{
+    Context *ctx = in->arguments->ctx;
+    TitledTable *titled = NEW(ctx, TitledTable);
+    *titled = (TitledTable){title, {ctx, alignments}};
+    PUSH(ctx, in->tables, titled);
+    return &titled->table;
+}
+
+static void tabulate_outline(Inspection *in)
+{
+    Table *ports = new_table(in, "Ports in the model", "llll");
+    TABLE_ROW(ports, "", "name", "type", "");
+    EACH (const DeclaredPort, port, in->outline.inputs)
+        TABLE_ROW(ports, "input", port->name, port->type,
+                  port->shape_flag ? format(ports->ctx, "open: %s", port->shape_flag) : "");
+    EACH (const DeclaredPort, port, in->outline.outputs)
+        TABLE_ROW(ports, "output", port->name, port->type, "");
+    Table *operators = new_table(in, "Operators", "lrl");
+    TABLE_ROW(operators, "name", "nodes", "");
+    EACH (const OperatorUse, use, in->outline.operators)
+        TABLE_ROW(operators, use->name, with_commas(ports->ctx, use->count),
+                  use->obstacle ? format(ports->ctx, "unsupported: %s", use->obstacle) : "");
+}
+
+static void add_port_rows(Table *table, const char *role, const Buffers *ports)
+{
+    Context *ctx = table->ctx;
+    EACH (const Buffer, buffer, *ports) {
+        const Port *port = buffer->port;
+        TABLE_ROW(table, role, buffer->name, buffer_type_text(ctx, buffer),
+                  with_commas(ctx, buffer_bytes(buffer)),
+                  port->scale != 0
+                      ? format(ctx, "scale %.9g, zero point %d", port->scale, (int)port->zero_point)
+                  : port->is_extent ? "the shape of the bounded output above"
+                                    : "");
+    }
+}
+
+static void tabulate_program(Inspection *in)
+{
+    Context *ctx = in->arguments->ctx;
+    const Program *program = in->compilation->emitter.program;
+    Table *ports = new_table(in, "Ports in C", "lllrl");
+    TABLE_ROW(ports, "", "name", "type", "bytes", "");
+    add_port_rows(ports, "input", &program->inputs);
+    add_port_rows(ports, "output", &program->outputs);
+    add_port_rows(ports, "state", &program->states);
+
+    Table *kernels = new_table(in, "Kernels", "lrrrll");
+    TABLE_ROW(kernels, "name", "MACs", "weight bytes", "live bytes", "", "nodes and shapes");
+    EACH (const Moment, moment, in->timeline.moments) {
+        const Kernel *kernel = moment->step->kernel;
+        if (kernel)
+            TABLE_ROW(kernels, kernel->name, with_commas(ctx, kernel->macs),
+                      with_commas(ctx, moment->weight_bytes), with_commas(ctx, moment->live_bytes),
+                      moment == in->timeline.peak ? "peak" : "", kernel_summary(ctx, kernel));
+    }
+
+    Table *cost = new_table(in, "Cost", "lr");
+    TABLE_ROW(cost, "target", in->arguments->options.target->name);
+    TABLE_ROW(cost, "RAM (workspace bytes)", with_commas(ctx, program->workspace_bytes));
+    if (program->states.count)
+        TABLE_ROW(cost, "RAM (state bytes)", with_commas(ctx, program->state_bytes));
+    TABLE_ROW(cost, "flash (weight bytes)", with_commas(ctx, program_weight_bytes(program)));
+    TABLE_ROW(cost, "multiply-accumulates", with_commas(ctx, program->macs));
+}
+
+static void add_declared(cJSON *array, const DeclaredPorts *ports, bool are_inputs)
+{
+    EACH (const DeclaredPort, port, *ports) {
+        cJSON *object = json_add_named(array, port->name);
+        cJSON_AddStringToObject(object, "type", port->type);
+        if (are_inputs && port->shape_flag)
+            cJSON_AddStringToObject(object, "fix", port->shape_flag);
+    }
+}
+
+static void add_kernel_costs(const Inspection *in, const cJSON *kernels)
+{
+    Context *ctx = in->arguments->ctx;
+    Map by_name = {0};
+    for (cJSON *object = kernels->child; object; object = object->next)
+        map_put(ctx, &by_name, cJSON_GetObjectItem(object, "name")->valuestring, object);
+    EACH (const Moment, moment, in->timeline.moments) {
+        const Kernel *kernel = moment->step->kernel;
+        if (!kernel)
+            continue;
+        cJSON *object = map_get(&by_name, kernel->name);
+        cJSON_AddStringToObject(object, "summary", kernel_summary(ctx, kernel));
+        cJSON_AddNumberToObject(object, "macs", (double)kernel->macs);
+        cJSON_AddNumberToObject(object, "weight_bytes", (double)moment->weight_bytes);
+        cJSON_AddNumberToObject(object, "live_bytes", (double)moment->live_bytes);
+        cJSON_AddBoolToObject(object, "peak", moment == in->timeline.peak);
+    }
+}
+
+/* The manifest, with more in it. */
+static void print_json(const Inspection *in)
+{
+    cJSON *report = in->compilation ? manifest_json(&in->compilation->emitter) : json_report();
+    add_declared(cJSON_AddArrayToObject(report, "declared_inputs"), &in->outline.inputs, true);
+    add_declared(cJSON_AddArrayToObject(report, "declared_outputs"), &in->outline.outputs, false);
+    cJSON *operators = cJSON_AddArrayToObject(report, "operators");
+    EACH (const OperatorUse, use, in->outline.operators) {
+        cJSON *object = json_add_named(operators, use->name);
+        cJSON_AddNumberToObject(object, "count", use->count);
+        if (use->obstacle)
+            cJSON_AddStringToObject(object, "unsupported", use->obstacle);
+    }
+    if (in->compilation)
+        add_kernel_costs(in, cJSON_GetObjectItem(report, "kernels"));
+    else
+        cJSON_AddStringToObject(report, "error", in->error);
+    json_print(in->arguments->ctx, report);
+}
+
+static void compile(void *data)
+{
+    Inspection *in = data;
+    in->compilation = compile_model(in->arguments, in->arguments->paths.items[0]);
+}
+
+static void write_page(const Inspection *in)
+{
+    const Arguments *arguments = in->arguments;
+    OutputFile page = {arguments->html, write_string, inspection_page(in)};
+    write_outputs(arguments->ctx, &(OutputFiles){&page, 1, 1},
+                  in->compilation ? &in->compilation->model.files_read : &arguments->paths);
+}
+
+int run_inspect(const Arguments *arguments)
+{
+    Context *ctx = arguments->ctx;
+    Inspection in = {arguments, outline_onnx(ctx, arguments->paths.items[0])};
+    tabulate_outline(&in);
+    in.error = context_try(ctx, compile, &in) ? NULL : ctx->error;
+    ctx->where = NULL;
+    if (in.compilation) {
+        in.timeline = timeline_of(in.compilation->emitter.program);
+        tabulate_program(&in);
+    }
+    if (arguments->html)
+        write_page(&in);
+    if (arguments->wants_json)
+        print_json(&in);
+    for (int i = 0; i < in.tables.count && !arguments->wants_json; i++) {
+        printf("%s%s\n", i ? "\n" : "", in.tables.items[i]->title);
+        table_print(&in.tables.items[i]->table);
+    }
+    fflush(stdout);
+    if (in.error)
+        fail_again(ctx, in.error);
+    return EXIT_DONE;
+}

@@ -1,0 +1,27 @@
+/* What `aotc inspect` found, as inspect.c prints it and page.c draws it. */
+#ifndef AOT_CLI_INSPECTION_H
+#define AOT_CLI_INSPECTION_H
+
+#include "aot/cli/cli.h"
+#include "aot/cli/report.h"
+#include "aot/cli/timeline.h"
+#include "frontend/onnx/outline.h"
+
+typedef struct TitledTable {
+    const char *title;
+    Table table;
+} TitledTable;
+
+typedef struct Inspection {
+    const Arguments *arguments;
+    Outline outline;
+    const Compilation *compilation; /* NULL if the model was refused */
+    const char *error;
+    Timeline timeline;
+    LIST(TitledTable *) tables;
+} Inspection;
+
+/* One HTML page that needs no other file, and has no script. */
+const char *inspection_page(const Inspection *inspection);
+
+#endif

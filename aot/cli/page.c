@@ -1,0 +1,190 @@
+/* aotc inspect --html: the tables, the workspace over time, and the fused graph. */
+#include <string.h>
+
+#include "aot/base/numbers.h"
+#include "aot/cli/inspection.h"
+#include "aot/passes/lifetimes.h"
+
+/* In pixels. */
+enum { WIDTH = 960, CHART_HEIGHT = 320, CHART_LEFT = 80, MARGIN = 24 };
+enum { ROW_HEIGHT = 46, BOX_HEIGHT = 36, BOX_LEFT = 150, BOX_WIDTH = WIDTH - BOX_LEFT - 1 };
+
+static const char HEAD[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" "
+    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n<style>\n"
+    "body { font: 14px system-ui, sans-serif; max-width: 960px; margin: 2em auto; color: #223 }\n"
+    "table { border-collapse: collapse } tr:first-child { font-weight: 600 }\n"
+    "td { padding: 3px 10px; border-bottom: 1px solid #dde; overflow-wrap: break-word }\n"
+    ".r { text-align: right; font-variant-numeric: tabular-nums }\n"
+    "pre { background: #fee; padding: 1em; white-space: pre-wrap }\n"
+    "svg { width: 100%; font-size: 12px } path { fill: none; stroke: #789 }\n"
+    "rect { fill: #f4f7fb; stroke: #9ab } .buffer { fill: #69c; fill-opacity: .6; stroke: #fff }\n"
+    ".buffer:hover { fill-opacity: 1 } .port { fill: #bdb } .work { fill: #cdf; stroke: none }\n"
+    ".peak { stroke: #c33; stroke-width: 2 }\n</style>\n";
+
+/* Every name goes through this. */
+static const char *escaped(Context *ctx, const char *string)
+{
+    Text text = {.ctx = ctx};
+    for (const char *c = string; *c; c++)
+        text_printf(&text, strchr("&<>\"'", *c) ? "&#%d;" : "%c", *c);
+    return text_string(&text);
+}
+
+static void draw_table(Text *page, const TitledTable *titled)
+{
+    const Table *table = &titled->table;
+    int columns = (int)strlen(table->alignments);
+    text_printf(page, "<h2>%s</h2>\n<table>", titled->title);
+    for (int i = 0; i < table->cells.count; i++)
+        text_printf(page, "%s<td%s>%s", i % columns ? "" : "\n<tr>",
+                    table->alignments[i % columns] == 'r' ? " class=\"r\"" : "",
+                    escaped(page->ctx, table->cells.items[i]));
+    text_add(page, "\n</table>\n");
+}
+
+static void draw_workspace(Text *page, const Program *program, const Timeline *timeline)
+{
+    Context *ctx = page->ctx;
+    double per_step = (double)(WIDTH - CHART_LEFT - 1) / timeline->end;
+    double per_byte = CHART_HEIGHT / (double)program->workspace_bytes;
+    int floor = MARGIN + CHART_HEIGHT;
+    text_printf(page,
+                "<h2>Workspace over time</h2>\n<p>Each block is a buffer, from its first use to "
+                "its last. Point at one for its name.\n<svg viewBox=\"0 0 %d %d\">\n"
+                "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>\n",
+                WIDTH, floor + MARGIN, CHART_LEFT, MARGIN, WIDTH - CHART_LEFT - 1, CHART_HEIGHT);
+    for (int quarter = 0; quarter <= 4; quarter++)
+        text_printf(page, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s B</text>\n",
+                    CHART_LEFT - 6, floor + 4 - CHART_HEIGHT * quarter / 4,
+                    with_commas(ctx, program->workspace_bytes * quarter / 4));
+    EACH (const Buffer, buffer, timeline->residents)
+        text_printf(page,
+                    "<rect class=\"buffer\" x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\">"
+                    "<title>%s: %s, %s bytes</title></rect>\n",
+                    CHART_LEFT + per_step * (buffer->first_step - 1),
+                    floor - per_byte * (double)(buffer->offset + buffer_bytes(buffer)),
+                    per_step * (buffer->last_step - buffer->first_step + 1),
+                    per_byte * (double)buffer_bytes(buffer), escaped(ctx, buffer->name),
+                    buffer_type_text(ctx, buffer), with_commas(ctx, buffer_bytes(buffer)));
+    if (timeline->peak) {
+        double x = CHART_LEFT + per_step * (timeline->peak->time - 0.5);
+        text_printf(page,
+                    "<path class=\"peak\" d=\"M%.2f %dV%d\"/><text x=\"%.2f\" y=\"%d\" "
+                    "text-anchor=\"%s\">peak: %s bytes live in %s</text>\n",
+                    x, MARGIN, floor, x, MARGIN - 6, 2 * x > WIDTH ? "end" : "start",
+                    with_commas(ctx, timeline->peak->live_bytes),
+                    escaped(ctx, timeline->peak->step->kernel->name));
+    }
+    text_printf(page, "<text x=\"%d\" y=\"%d\">time &#8594;</text>\n</svg>\n", CHART_LEFT,
+                floor + MARGIN - 6);
+}
+
+typedef LIST(int) Rows;
+
+/* One box under another, in the order of execution. */
+typedef struct Drawing {
+    Text svg;
+    int row;
+    Rows *writers; /* by buffer number */
+} Drawing;
+
+static void draw_box(Drawing *d, const char *style, const char *name, const char *detail,
+                     double share)
+{
+    Context *ctx = d->svg.ctx;
+    text_printf(&d->svg,
+                "<g transform=\"translate(%d %d)\"><rect class=\"%s\" width=\"%d\" height=\"%d\" "
+                "rx=\"4\"/><rect class=\"work\" x=\"2\" y=\"2\" width=\"%.1f\" height=\"%d\"/>"
+                "<text x=\"8\" y=\"15\" font-weight=\"600\">%s</text>"
+                "<text x=\"8\" y=\"30\">%s</text></g>\n",
+                BOX_LEFT, 1 + d->row * ROW_HEIGHT, style, BOX_WIDTH, BOX_HEIGHT,
+                share * (BOX_WIDTH - 4), BOX_HEIGHT - 4, escaped(ctx, name), escaped(ctx, detail));
+    d->row++;
+}
+
+/* Joins the next box to those that wrote what it reads. */
+static void draw_use(Drawing *d, const Buffer *buffer, bool is_written)
+{
+    if (buffer->role == BUFFER_WEIGHT)
+        return;
+    Rows *writers = &d->writers[buffer->number];
+    for (int i = 0; i < writers->count && !is_written; i++) {
+        int from = writers->items[i] * ROW_HEIGHT, to = d->row * ROW_HEIGHT;
+        int bulge = BOX_LEFT - (int)min64(BOX_LEFT, (to - from) / 4 + 10);
+        if (to - from == ROW_HEIGHT)
+            text_printf(&d->svg, "<path d=\"M%d %dV%d\"/>\n", BOX_LEFT + MARGIN,
+                        from + BOX_HEIGHT + 1, to + 1);
+        else
+            text_printf(&d->svg, "<path d=\"M%d %dC%d %d %d %d %d %d\"/>\n", BOX_LEFT,
+                        from + BOX_HEIGHT - 8, bulge, from + BOX_HEIGHT, bulge, to, BOX_LEFT,
+                        to + 8);
+    }
+    if (is_written)
+        PUSH(d->svg.ctx, *writers, d->row);
+}
+
+static void draw_ports(Drawing *d, const char *role, const Buffers *ports)
+{
+    Context *ctx = d->svg.ctx;
+    EACH (const Buffer, port, *ports) {
+        draw_use(d, port, port->role != BUFFER_OUTPUT);
+        draw_box(d, "port", printable(ctx, port->port->name),
+                 format(ctx, "%s, %s", role, buffer_type_text(ctx, port)), 0);
+    }
+}
+
+static void draw_step(Drawing *d, const Step *step, bool is_peak, int64_t most_macs)
+{
+    const Kernel *kernel = step->kernel;
+    if (!kernel) {
+        draw_use(d, step->from, false);
+        draw_use(d, step->to, true);
+        draw_box(d, "", "copy", format(d->svg.ctx, "to %s", step->to->name), 0);
+        return;
+    }
+    EACH (const Argument, argument, kernel->arguments)
+        draw_use(d, argument->buffer, argument->parameter->is_written);
+    draw_box(d, is_peak ? "peak" : "", kernel->name, kernel_summary(d->svg.ctx, kernel),
+             (double)kernel->macs / (double)most_macs);
+}
+
+static void draw_graph(Text *page, const Program *program, const Timeline *timeline)
+{
+    Context *ctx = page->ctx;
+    Drawing d = {{.ctx = ctx}, 0, NEW_ARRAY(ctx, Rows, number_buffers(program).count)};
+    int64_t most_macs = 1;
+    EACH (const Kernel, kernel, program->kernels)
+        most_macs = max64(most_macs, kernel->macs);
+    draw_ports(&d, "input", &program->inputs);
+    draw_ports(&d, "state", &program->states);
+    EACH (const Moment, moment, timeline->moments)
+        draw_step(&d, moment->step, moment == timeline->peak, most_macs);
+    draw_ports(&d, "output", &program->outputs);
+    text_printf(page,
+                "<h2>Fused graph</h2>\n<p>Kernels in the order in which they run. The shading "
+                "shows their multiply-accumulates; red marks the peak of memory.\n"
+                "<svg viewBox=\"0 0 %d %d\">\n%s</svg>\n",
+                WIDTH, d.row * ROW_HEIGHT, text_string(&d.svg));
+}
+
+const char *inspection_page(const Inspection *inspection)
+{
+    Context *ctx = inspection->arguments->ctx;
+    const char *file = path_file_name(inspection->arguments->paths.items[0]);
+    const char *title = escaped(ctx, printable(ctx, file));
+    Text page = {.ctx = ctx};
+    text_printf(&page, "%s<title>%s</title>\n<h1>%s</h1>\n", HEAD, title, title);
+    if (inspection->error)
+        text_printf(&page, "<pre>%s</pre>\n", escaped(ctx, inspection->error));
+    else
+        draw_workspace(&page, inspection->compilation->emitter.program, &inspection->timeline);
+    EACH (const TitledTable, table, inspection->tables)
+        draw_table(&page, table);
+    if (!inspection->error)
+        draw_graph(&page, inspection->compilation->emitter.program, &inspection->timeline);
+    text_add(&page, "</html>\n");
+    return text_string(&page);
+}
