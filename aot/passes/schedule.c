@@ -121,6 +121,8 @@ static int64_t schedule_kernel(Scheduler *s, Graph *g, const Group *group, Steps
     EACH (const Node, node, lowering.nodes) {
         if (node->origin)
             add_origin(s->ctx, kernel, node->origin);
+        EACH (const Origin, origin, node->absorbed)
+            add_origin(s->ctx, kernel, origin);
         kernel->macs += node->op->macs ? node->op->macs(node) : 0;
     }
     PUSH(s->ctx, s->program->kernels, kernel);
