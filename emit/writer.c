@@ -62,13 +62,16 @@ static int choose_break(const char *line, int column, Brackets open)
     return best;
 }
 
-/* An assignment whose value fits on the next line is broken after its operator. */
+/* An assignment is broken after its operator if the value then fits, or the target is long. */
 static const char *assigned_value(const char *line, int margin)
 {
     const char *at = strstr(line, "= ");
     bool is_assignment = at && ends_with(line, ";") && !starts_with(line, "return") &&
                          at[-1] != '=' && !strchr("<>!", at[-1]);
-    return is_assignment && strlen(at + 2) + (size_t)margin + INDENT <= LINE_WIDTH ? at + 2 : NULL;
+    if (!is_assignment)
+        return NULL;
+    bool fits = strlen(at + 2) + (size_t)margin + INDENT <= LINE_WIDTH;
+    return fits || at - line + margin > LINE_WIDTH / 2 ? at + 2 : NULL;
 }
 
 static void write_wrapped(Writer *w, const char *line)

@@ -109,6 +109,7 @@ static void multiply(Code *c, const Product *p)
     Var *sum = call_tile(c, p, top, panel);
 
     Expr *first_column = ex_times(c, panel, tile.width);
+    Expr *left = attrs->columns % tile.width ? code_let(c, "left", first_column) : first_column;
     Position outer = p->outer;
     Expr *in_band = ex_int(c, 0);
     if (p->band) {
@@ -117,13 +118,12 @@ static void multiply(Code *c, const Product *p)
         in_band = ex_sub(c, outer.at[1], first);
     }
     Expr *row = code_for_block(c, p->row_name, first_row, tile.height, rows);
-    Expr *column = code_for_block(c, p->column_name, first_column, tile.width, attrs->columns);
+    Expr *column = code_for_block(c, p->column_name, left, tile.width, attrs->columns);
     Position at = position_join(outer, position_from_offset(c, row, row_axes(p)));
     at = position_join(at, POSITION(ex_add(c, p->first_column, column)));
     if (p->outer.rank == 0)
         at.offset = ex_times_plus(c, row, shape.at[shape.rank - 1], at.at[at.rank - 1]);
-    Expr *in_tile =
-        ex_times_plus(c, ex_sub(c, row, top), tile.width, ex_sub(c, column, first_column));
+    Expr *in_tile = ex_times_plus(c, ex_sub(c, row, top), tile.width, ex_sub(c, column, left));
     in_tile = ex_times_plus(c, in_band, tile.height * tile.width, in_tile);
     lower_tail(c, &at, ex_load(c, sum, in_tile));
 }
