@@ -14,6 +14,14 @@ bool is_bounded_output(const Program *program, int index)
     return index + 1 < program->outputs.count && program->outputs.items[index + 1]->port->is_extent;
 }
 
+const Buffer *extent_of_output(const Program *program, const Buffer *port)
+{
+    for (int i = 0; i < program->outputs.count; i++)
+        if (program->outputs.items[i] == port && is_bounded_output(program, i))
+            return program->outputs.items[i + 1];
+    return NULL;
+}
+
 const char *generated_by(const Emitter *e)
 {
     return format(e->ctx, GENERATED_BY "%s. Do not edit: change the model, and compile it again.",
@@ -92,6 +100,13 @@ void write_interface(const Emitter *e, Writer *w)
                ? "Buffers are row-major, and must not overlap. Returns a status."
                : "Fill the inputs before each run, which may overwrite them. Returns a status.");
     write_line(w, "%s;", run_signature(e));
+    if (e->self_test) {
+        write_blank(w);
+        write_comment(w, "Runs the model on embedded inputs. Returns its status, or this if an "
+                         "output is not the expected one.");
+        write_line(w, "#define %s_SELF_TEST_FAILED (-1)", e->prefix);
+        write_line(w, "%s;", self_test_signature(e));
+    }
     if (e->options->weights != WEIGHTS_BINARY)
         return;
     write_blank(w);

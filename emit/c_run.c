@@ -216,4 +216,6 @@ void write_run(const Emitter *e, Writer *w)
     write_steps(e, w, &program->steps);
     write_line(w, "return %s;", status_macro(e->ctx, e->prefix, STATUS_OK));
     write_close(w, "");
+    if (e->self_test)
+        write_self_test(e, w);
 }

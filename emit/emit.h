@@ -8,6 +8,26 @@
 #include "aot/passes/options.h"
 #include "emit/writer.h"
 
+/* A result passes if |got - want| <= absolute + relative * |want|. */
+typedef struct Tolerance {
+    double relative, absolute;
+} Tolerance;
+
+typedef struct TestVector {
+    const Buffer *port;
+    Dims shape;
+    const void *data;
+    Tolerance tolerance;
+} TestVector;
+
+typedef LIST(TestVector *) TestVectors;
+
+/* The state and every output have an offset in the workspace, for the test to use. */
+typedef struct SelfTest {
+    TestVectors inputs, expected;
+    int64_t state_offset;
+} SelfTest;
+
 typedef struct Emitter {
     Context *ctx;
     const Program *program;
@@ -16,6 +36,7 @@ typedef struct Emitter {
     const char *flags;         /* the options that shaped the output, as a user would type them */
     const char *model_sha256;
     const struct GpuProgram *gpu; /* NULL without --cuda */
+    const SelfTest *self_test;    /* NULL without --self-test */
 } Emitter;
 
 /* How every generated C file opens; the version follows. */
@@ -49,6 +70,8 @@ const char *run_signature(const Emitter *e);
 const char *buffer_type_text(Context *ctx, const Buffer *buffer);
 /* Whether output `index` has its run-time extents in the next one. */
 bool is_bounded_output(const Program *program, int index);
+/* That next one, or NULL if the port is not a bounded output. */
+const Buffer *extent_of_output(const Program *program, const Buffer *port);
 
 /* In c_weights.c: */
 void write_weights_type(const Emitter *e, Writer *w);
@@ -63,6 +86,10 @@ void write_weights_check(const Emitter *e, Writer *w);
 /* In c_state.c, for a program that has states: */
 void write_state_interface(const Emitter *e, Writer *w);
 void write_reset(const Emitter *e, Writer *w);
+
+/* In c_self_test.c: */
+const char *self_test_signature(const Emitter *e);
+void write_self_test(const Emitter *e, Writer *w);
 
 /* In c_run.c: */
 void write_run(const Emitter *e, Writer *w);

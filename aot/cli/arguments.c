@@ -1,4 +1,5 @@
 /* The flags: one table gives their parsing and their help. */
+#include <math.h>
 #include <string.h>
 
 #include "aot/base/files.h"
@@ -119,6 +120,29 @@ static void set_threads(Arguments *a, const char *value)
     a->options.threads = (int)threads;
 }
 
+static void add_data(Arguments *a, const char *value)
+{
+    PUSH(a->ctx, a->data, value);
+}
+
+static const double *tolerance(Arguments *a, const char *value)
+{
+    double *number = NEW(a->ctx, double);
+    if (!parse_double(value, number) || !isfinite(*number) || *number < 0)
+        fail(a->ctx, "'%s' must be a number, 0 or more, such as 1e-3", printable(a->ctx, value));
+    return number;
+}
+
+static void set_rtol(Arguments *a, const char *value)
+{
+    a->rtol = tolerance(a, value);
+}
+
+static void set_atol(Arguments *a, const char *value)
+{
+    a->atol = tolerance(a, value);
+}
+
 static void set_dump(Arguments *a, const char *value)
 {
     StringList names = {0};
@@ -136,6 +160,9 @@ static void set_dump(Arguments *a, const char *value)
 STRING(set_manifest, manifest)
 STRING(set_depfile, depfile)
 STRING(set_html, html)
+STRING(set_self_test, self_test)
+STRING(set_cc, cc)
+STRING(set_cflags, cflags)
 
 #define SWITCH(function, member)                          \
     static void function(Arguments *a, const char *value) \
@@ -173,6 +200,12 @@ static const Flag FLAGS[] = {
     {"--manifest", "FILE.json", COMMAND_COMPILE, false, set_manifest, "also write the ports, sizes and kernels as JSON"},
     {"--depfile", "FILE", COMMAND_COMPILE, false, set_depfile, "also write Make rules that name every file read"},
     {"--check", NULL, COMMAND_COMPILE, false, set_check, "write nothing; exit 1 if the files on disk are out of date"},
+    {"--self-test", "FOLDER", MODEL_COMMANDS, true, set_self_test, "embed its inputs and outputs, and a function that checks them"},
+    {"--data", "FOLDER|TENSOR=FILE", RUNNING_COMMANDS, false, add_data, "inputs and expected outputs, in .pb or .npy files"},
+    {"--rtol", "X", COMMAND_VERIFY | COMMAND_COMPILE, true, set_rtol, "the relative tolerance of verify and --self-test"},
+    {"--atol", "X", COMMAND_VERIFY | COMMAND_COMPILE, true, set_atol, "their absolute tolerance"},
+    {"--cc", "COMPILER", RUNNING_COMMANDS, false, set_cc, "the C compiler (default: the board's, $CC or cc)"},
+    {"--cflags", "FLAGS", RUNNING_COMMANDS, false, set_cflags, "its flags, which follow -O2"},
     {"--html", "FILE", COMMAND_INSPECT, false, set_html, "also write a page with the graph and the workspace"},
     {"--markdown", NULL, COMMAND_DIFF, false, set_markdown, "print Markdown, for a pull request"},
     {"--dump-ir", "[=PASS]", MODEL_COMMANDS, false, set_dump, "print the graph after each pass, or after one"},
@@ -224,7 +257,7 @@ static void record(Arguments *a, const Flag *flag, const char *value)
             break;
         }
     }
-    if (value)
+    if (value && flag->apply != set_self_test)
         text_join(&a->shaping_flags, " ", shell_word(a->ctx, value));
 }
 

@@ -15,6 +15,9 @@ enum {
     COMMAND_TARGETS = 2,
     COMMAND_DIFF = 4,
     COMMAND_INSPECT = 8,
+    COMMAND_VERIFY = 16,
+    COMMAND_BENCH = 32,
+    RUNNING_COMMANDS = COMMAND_VERIFY | COMMAND_BENCH,
     MODEL_COMMANDS = ~COMMAND_TARGETS,
     JSON_COMMANDS = ~COMMAND_COMPILE,
     ALL_COMMANDS = ~0,
@@ -24,7 +27,10 @@ typedef struct Arguments {
     Context *ctx;
     int command;
     StringList paths;
-    const char *output, *manifest, *depfile, *html;
+    const char *output, *manifest, *depfile, *html, *self_test;
+    const char *cc, *cflags;
+    StringList data;
+    const double *rtol, *atol; /* NULL for the defaults */
     ImportOptions import;
     Options options;
     Text shaping_flags; /* those that change the generated code, for its summary */
@@ -35,14 +41,22 @@ typedef struct Arguments {
 void parse_arguments(Arguments *arguments, int count, char **words);
 void print_flags(int command);
 
+/* The coarsest arithmetic in a model. */
+typedef enum Precision { PRECISION_FULL, PRECISION_HALF, PRECISION_QUANTIZED } Precision;
+
 /* In compile.c: all that comes before printing. */
 typedef struct Compilation {
     ImportedModel model;
     Values constants; /* as the file has them, before any pass */
+    Precision precision;
     Emitter emitter;
 } Compilation;
 
 Compilation *compile_model(const Arguments *arguments, const char *path);
+Compilation *compile_model_by(const Arguments *arguments, const char *path,
+                              Program *(*pipeline)(Module *, const Options *));
+/* The code and the weights, in files whose paths begin with the stem. */
+OutputFiles generated_files(const Emitter *e, const char *stem);
 /* Refuses to write over a file that was read. */
 void write_outputs(Context *ctx, const OutputFiles *files, const StringList *files_read);
 
@@ -50,7 +64,12 @@ void write_outputs(Context *ctx, const OutputFiles *files, const StringList *fil
 int run_compile(const Arguments *arguments);
 int run_targets(const Arguments *arguments);
 int run_inspect(const Arguments *arguments);
+int run_verify(const Arguments *arguments);
+int run_bench(const Arguments *arguments);
 int run_diff(const Arguments *arguments);
+
+/* In self_test.c. */
+void add_self_test(const Arguments *arguments, const char *path, Compilation *compilation);
 
 /* In check.c: says how the files on disk differ from these, and returns whether none does. */
 bool files_are_current(Context *ctx, const OutputFiles *files);

@@ -3,8 +3,10 @@
 
 #include "aot/base/files.h"
 #include "aot/base/identifier.h"
+#include "aot/base/numbers.h"
 #include "aot/cli/cli.h"
 #include "aot/ir/ops/control.h"
+#include "aot/ir/ops/quantize.h"
 #include "aot/ir/ops/source.h"
 #include "aot/passes/passes.h"
 #include "emit/cuda.h"
@@ -31,6 +33,21 @@ static void list_constants(const Graph *g, Values *constants)
     }
 }
 
+static Precision precision_of(const Graph *g)
+{
+    int64_t coarsest = PRECISION_FULL;
+    EACH (const Node, node, g->nodes) {
+        if (node->op == &QUANTIZE_OP)
+            return PRECISION_QUANTIZED;
+        EACH (const Value, output, node->outputs)
+            if (!output->is_known && dtype_is_small_float(output->dtype))
+                coarsest = max64(coarsest, PRECISION_HALF);
+        for (int i = 0; node_body(node, i); i++)
+            coarsest = max64(coarsest, precision_of(node_body(node, i)));
+    }
+    return (Precision)coarsest;
+}
+
 /* The passes change a module, so the GPU gets one of its own. Its notes have been given. */
 static const GpuProgram *compile_again_for_gpu(const Arguments *arguments, const char *path,
                                                const Options *options)
@@ -47,6 +64,12 @@ static const GpuProgram *compile_again_for_gpu(const Arguments *arguments, const
 
 Compilation *compile_model(const Arguments *arguments, const char *path)
 {
+    return compile_model_by(arguments, path, compile_module);
+}
+
+Compilation *compile_model_by(const Arguments *arguments, const char *path,
+                              Program *(*pipeline)(Module *, const Options *))
+{
     Context *ctx = arguments->ctx;
     Options *options = allocate_copy(ctx, &arguments->options, sizeof *options);
     if (!options->name)
@@ -54,10 +77,11 @@ Compilation *compile_model(const Arguments *arguments, const char *path)
     Compilation *result = NEW(ctx, Compilation);
     result->model = import_onnx(ctx, path, &arguments->import);
     list_constants(result->model.module->main, &result->constants);
+    result->precision = precision_of(result->model.module->main);
     ctx->where = printable(ctx, path);
     result->emitter = (Emitter){
         .ctx = ctx,
-        .program = compile_module(result->model.module, options),
+        .program = pipeline(result->model.module, options),
         .options = options,
         .name = options->name,
         .prefix = string_upper(ctx, options->name),
@@ -67,6 +91,8 @@ Compilation *compile_model(const Arguments *arguments, const char *path)
     share_work((Program *)result->emitter.program, options);
     if (options->cuda)
         result->emitter.gpu = compile_again_for_gpu(arguments, path, options);
+    if (arguments->self_test)
+        add_self_test(arguments, path, result);
     ctx->where = NULL;
     return result;
 }
@@ -85,12 +111,11 @@ static void add_text(Context *ctx, OutputFiles *files, const char *path, const c
     add_file(ctx, files, (OutputFile){path, write_string, text});
 }
 
-static OutputFiles generate(const Arguments *arguments, const Emitter *e)
+OutputFiles generated_files(const Emitter *e, const char *stem)
 {
-    Context *ctx = arguments->ctx;
+    Context *ctx = e->ctx;
     OutputFiles files = {0};
-    const char *stem = output_stem(ctx, arguments->output);
-    add_file(ctx, &files, (OutputFile){arguments->output, emit_c_file, source_file(e)});
+    add_file(ctx, &files, (OutputFile){format(ctx, "%s.c", stem), emit_c_file, source_file(e)});
     add_text(ctx, &files, format(ctx, "%s.h", stem), emit_header(e));
     if (e->options->weights == WEIGHTS_SEPARATE)
         add_file(
@@ -101,8 +126,6 @@ static OutputFiles generate(const Arguments *arguments, const Emitter *e)
                  (OutputFile){format(ctx, "%s.weights", stem), emit_weights_file, e, true});
     if (e->gpu)
         add_text(ctx, &files, format(ctx, "%s.cu", stem), emit_cuda(e, e->gpu));
-    if (arguments->manifest)
-        add_text(ctx, &files, arguments->manifest, emit_manifest(e));
     return files;
 }
 
@@ -147,7 +170,9 @@ int run_compile(const Arguments *arguments)
     const Compilation *compilation = compile_model(arguments, arguments->paths.items[0]);
     if (!arguments->output)
         return EXIT_DONE;
-    OutputFiles files = generate(arguments, &compilation->emitter);
+    OutputFiles files = generated_files(&compilation->emitter, output_stem(ctx, arguments->output));
+    if (arguments->manifest)
+        add_text(ctx, &files, arguments->manifest, emit_manifest(&compilation->emitter));
     if (arguments->only_checks)
         return files_are_current(ctx, &files) ? EXIT_DONE : EXIT_REFUSED;
     if (arguments->depfile)

@@ -18,6 +18,15 @@ static const Command COMMANDS[] = {
     {"inspect", COMMAND_INSPECT, 1, run_inspect, "inspect MODEL.onnx [options]",
      "what the model needs and costs",
      "  aotc inspect net.onnx --target cortex-m4 --html net.html\n"},
+    {"verify", COMMAND_VERIFY, 1, run_verify, "verify MODEL.onnx [options]",
+     "compile, run and compare with expected outputs",
+     "  aotc verify net.onnx --target cortex-m4\n"
+     "  aotc verify net.onnx --data test_data_set_0\n"
+     "  aotc verify net.onnx --data image=x.npy --data scores=y.npy --cc clang\n"},
+    {"bench", COMMAND_BENCH, 1, run_bench, "bench MODEL.onnx [options]",
+     "time, or count instructions, for each kernel",
+     "  aotc bench net.onnx --cflags -march=native\n"
+     "  aotc bench net.onnx --target cortex-m55\n"},
     {"diff", COMMAND_DIFF, 2, run_diff, "diff OLD.onnx NEW.onnx [options]", "what changed",
      "  aotc diff old.onnx new.onnx --markdown\n"},
     {"targets", COMMAND_TARGETS, 0, run_targets, "targets", "list the targets",

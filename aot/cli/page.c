@@ -53,7 +53,7 @@ static void draw_workspace(Text *page, const Program *program, const Timeline *t
     int floor = MARGIN + CHART_HEIGHT;
     text_printf(page,
                 "<h2>Workspace over time</h2>\n<p>Each block is a buffer, from its first use to "
-                "its last. Point at one for its name.\n<svg viewBox=\"0 0 %d %d\">\n"
+                "its last. Point at one for its name.</p>\n<svg viewBox=\"0 0 %d %d\">\n"
                 "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>\n",
                 WIDTH, floor + MARGIN, CHART_LEFT, MARGIN, WIDTH - CHART_LEFT - 1, CHART_HEIGHT);
     for (int quarter = 0; quarter <= 4; quarter++)
@@ -165,7 +165,7 @@ static void draw_graph(Text *page, const Program *program, const Timeline *timel
     draw_ports(&d, "output", &program->outputs);
     text_printf(page,
                 "<h2>Fused graph</h2>\n<p>Kernels in the order in which they run. The shading "
-                "shows their multiply-accumulates; red marks the peak of memory.\n"
+                "shows their multiply-accumulates; red marks the peak of memory.</p>\n"
                 "<svg viewBox=\"0 0 %d %d\">\n%s</svg>\n",
                 WIDTH, d.row * ROW_HEIGHT, text_string(&d.svg));
 }

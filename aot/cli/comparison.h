@@ -1,0 +1,18 @@
+/* A result beside what was expected of it. */
+#ifndef AOT_CLI_COMPARISON_H
+#define AOT_CLI_COMPARISON_H
+
+#include "aot/cli/samples.h"
+
+typedef struct Comparison {
+    const char *name;
+    Tolerance tolerance;
+    double largest_error;
+    const char *mismatch; /* NULL if there is none */
+} Comparison;
+
+/* The two have one type. */
+Comparison compare_tensors(Context *ctx, const char *name, Tensor got, Tensor want,
+                           Tolerance tolerance);
+
+#endif

@@ -1,0 +1,104 @@
+#include "aot/cli/toolchain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "aot/base/process.h"
+
+/* Each file's path and its text, both ending in NUL; then an empty path. The build generates it. */
+extern const unsigned char PROBE_FILES[];
+
+/* As bench/firmware.c exits. */
+enum { BOARD_FAULT = 10, BOARD_NO_ROOM, BOARD_OVERRUN };
+
+static void unpack_probe(Context *ctx, const char *folder)
+{
+    for (const char *name = (const char *)PROBE_FILES; *name;) {
+        const char *text = name + strlen(name) + 1;
+        write_in_folder(ctx, folder, name, text, strlen(text));
+        name = text + strlen(text) + 1;
+    }
+}
+
+static StringList compiler_of(const Arguments *arguments)
+{
+    const Board *board = &arguments->options.target->board;
+    const char *choices[] = {arguments->cc, board->compiler, getenv("CC"), "cc"};
+    StringList command = {0};
+    for (int i = 0; i < COUNT_OF(choices) && !command.count; i++)
+        add_words(arguments->ctx, &command, choices[i] ? choices[i] : "");
+    add_words(arguments->ctx, &command, "-O2");
+    if (!board->folder && arguments->options.threads > 1)
+        add_words(arguments->ctx, &command, "-fopenmp");
+    add_words(arguments->ctx, &command, board->flags ? board->flags : "");
+    add_words(arguments->ctx, &command, arguments->cflags ? arguments->cflags : "");
+    return command;
+}
+
+const char *toolchain_text(const Arguments *arguments)
+{
+    const Target *target = arguments->options.target;
+    Text text = {.ctx = arguments->ctx};
+    text_printf(&text, target->board.folder ? "an emulated %s, built by" : "%s, built by",
+                target->board.folder ? target->name : "the host");
+    StringList command = compiler_of(arguments);
+    EACH (const char, word, command)
+        text_join(&text, " ", printable(text.ctx, word));
+    return text_string(&text);
+}
+
+/* Each word that starts with '/' is a path within the folder, which may itself hold spaces. */
+static void add_in_folder(Context *ctx, StringList *command, const char *folder, const char *text)
+{
+    int first = command->count;
+    add_words(ctx, command, text);
+    for (int i = first; i < command->count; i++)
+        if (*command->items[i] == '/')
+            command->items[i] = format(ctx, "%s%s", folder, command->items[i]);
+}
+
+static void build(const Arguments *arguments, const char *folder, const StringList *words)
+{
+    Context *ctx = arguments->ctx;
+    const Board *board = &arguments->options.target->board;
+    StringList command = compiler_of(arguments);
+    add_in_folder(ctx, &command, folder, "-I / -o /probe /runtime_crt/probe/probe.c");
+    EACH (const char, word, *words)
+        PUSH(ctx, command, word);
+    add_in_folder(ctx, &command, folder,
+                  board->folder
+                      ? format(ctx,
+                               "%s -ffunction-sections -fdata-sections -nostartfiles "
+                               "-Wl,--gc-sections -L /targets -T /targets/%s/board/board.ld "
+                               "/targets/%s/board/start.S /bench/firmware.c -lm",
+                               board->board_flags, board->folder, board->folder)
+                      : "/runtime_crt/probe/host.c -lm");
+    if (process_run(ctx, command, NULL, "install it, or name a C compiler with --cc"))
+        fail(ctx, "'%s' could not build the model; its messages are above",
+             printable(ctx, command.items[0]));
+}
+
+void build_and_run(const Arguments *arguments, const char *folder, const StringList *words)
+{
+    Context *ctx = arguments->ctx;
+    const char *emulator = arguments->options.target->board.emulator;
+    unpack_probe(ctx, folder);
+    build(arguments, folder, words);
+    StringList command = {0};
+    add_words(ctx, &command,
+              emulator ? format(ctx,
+                                "%s -display none -monitor none -serial none -nic none "
+                                "-semihosting -kernel probe",
+                                emulator)
+                       : "./probe");
+    int status = process_run(ctx, command, folder,
+                             emulator ? "install QEMU to run code for this target"
+                                      : "set TMPDIR to a folder from which programs may run");
+    if (emulator && status == BOARD_NO_ROOM)
+        fail(ctx, "the model does not fit in the board's RAM; try --io workspace or --ram-limit");
+    if (emulator && (status == BOARD_FAULT || status == BOARD_OVERRUN))
+        fail(ctx, status == BOARD_FAULT ? "the processor took a fault"
+                                        : "the model wrote past its memory");
+    if (status)
+        fail(ctx, "'%s' exited with the status %d", command.items[0], status);
+}

@@ -1,0 +1,47 @@
+/* The host in the part of a board. A tick is a nanosecond. */
+#ifndef _XOPEN_SOURCE
+#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "runtime_crt/probe/probe.h"
+#include "targets/board.h"
+
+const uint32_t board_tick_rate = 1000;
+
+static uint64_t nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+uint32_t board_ticks(void)
+{
+    return (uint32_t)nanoseconds();
+}
+
+/* Each run starts afresh, since it may overwrite its inputs and its state. */
+int main(void)
+{
+    FILE *before = fopen("before", "rb"), *after = fopen("after", "wb");
+    long length = before && fseek(before, 0, SEEK_END) == 0 ? ftell(before) : -1;
+    size_t size = (size_t)length;
+    void *memory = NULL;
+    if (!after || length < 0 || posix_memalign(&memory, PROBE_ALIGNMENT, size) != 0 ||
+        fseek(before, 0, SEEK_SET) != 0 || fread(memory, 1, size, before) != size)
+        exit(EXIT_FAILURE);
+    const ProbeReport *report = memory;
+    size_t head = sizeof *report + report->kernel_count * sizeof(ProbeKernel);
+    uint64_t end = nanoseconds() + report->milliseconds * UINT64_C(1000000);
+    while (model_run(memory) == 0 && nanoseconds() < end)
+        if (fseek(before, (long)head, SEEK_SET) != 0 ||
+            fread((char *)memory + head, 1, size - head, before) != size - head)
+            exit(EXIT_FAILURE);
+    int has_failed = fwrite(memory, 1, size, after) != size;
+    free(memory);
+    fclose(before);
+    return fclose(after) != 0 || has_failed;
+}
