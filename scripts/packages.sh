@@ -8,6 +8,9 @@
     TEST_PACKAGES=(check clang g++ ninja-build python3-venv)
     BOARD_PACKAGES=(gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
         gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc)
+    CROSS_PACKAGES=(qemu-user wasi-libc lld libclang-rt-dev-wasm32)
+    [[ $(uname -m) == aarch64 ]] || CROSS_PACKAGES+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+    command -v node >/dev/null || CROSS_PACKAGES+=(nodejs)
     LINT_PACKAGES=(git clang-format clang-tidy shellcheck)
 }
 
@@ -22,16 +25,20 @@ installed_packages() {
         sed -n 's/^installed //p' | tr ' ,' '\n'
 }
 
-# install_packages NAME...: installs those of these Debian packages that are missing.
+# install_packages [APT_OPTION...] NAME...: installs those of these Debian packages that are missing.
 install_packages() {
     if ! is_debian_like; then
         echo "Not Debian or Ubuntu, so nothing is installed. Needed, by Debian's names: $*" >&2
         return
     fi
-    local installed package missing=() as_root=(env)
+    local installed package missing=() options=() as_root=(env)
     installed=$(installed_packages)
     for package in "$@"; do
-        grep -qxF -- "$package" <<<"$installed" || missing+=("$package")
+        if [[ $package == -* ]]; then
+            options+=("$package")
+        elif ! grep -qxF -- "$package" <<<"$installed"; then
+            missing+=("$package")
+        fi
     done
     ((${#missing[@]})) || return 0
 
@@ -44,8 +51,15 @@ install_packages() {
     fi
     echo "About to install with apt-get: ${missing[*]}" >&2
     "${as_root[@]}" apt-get update -qq
-    # Recommended packages stay in: they hold clang's sanitizer libraries, under varying names.
-    "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}"
+    # By default recommended packages stay in: they hold clang's sanitizer libraries, under varying
+    # names.
+    "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${options[@]}" \
+        "${missing[@]}"
+}
+
+# The compilers and emulators for other processors. Tests skip what is missing.
+install_cross_packages() {
+    install_packages --no-install-recommends "${BOARD_PACKAGES[@]}" "${CROSS_PACKAGES[@]}"
 }
 
 # install_python_packages FILE: brings .venv up to date with a requirements file.
