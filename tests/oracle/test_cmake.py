@@ -5,8 +5,6 @@ tests/install/run.sh covers what needs a build from scratch: the wheel, the .deb
 
 import os
 import re
-import shutil
-import subprocess
 import time
 
 import numpy as np
@@ -14,12 +12,7 @@ import onnx
 import pytest
 
 from harness import ROOT, parse, run_aotc
-from harness.aotc import AOTC
-
-BUILD = AOTC.parent
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "cmake_install.cmake").exists(), reason="AOTC is not in a build folder"
-)
+from installed import prefix, require, run
 
 MAIN = r"""
 #include <stdio.h>
@@ -50,31 +43,10 @@ target_compile_definitions(app PRIVATE WEIGHTS="$<TARGET_PROPERTY:loaded,AOTC_WE
 """
 
 
-def run(*command):
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    assert done.returncode == 0, done.stdout
-    return done.stdout
-
-
-def require(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """Installed in one place and moved to another, as a tarball is."""
-    folder = tmp_path_factory.mktemp("installed")
-    for component in ("program", "libraries"):
-        run("cmake", "--install", BUILD, "--prefix", folder / "first", "--component", component)
-    return (folder / "first").rename(folder / "moved here")
-
-
-def configure(prefix, folder, body, *options, languages="C"):
+def configure(folder, body, *options, languages="C"):
     header = f"cmake_minimum_required(VERSION 3.16)\nproject(app {languages})\n"
     (folder / "CMakeLists.txt").write_text(f"{header}find_package(aotc 0.1 REQUIRED)\n{body}")
-    return run("cmake", folder, "-B", folder / "out", f"-DCMAKE_PREFIX_PATH={prefix}", *options)
+    return run("cmake", folder, "-B", folder / "out", f"-DCMAKE_PREFIX_PATH={prefix()}", *options)
 
 
 def save_model(folder, operator):
@@ -86,14 +58,14 @@ def save_model(folder, operator):
 
 
 @pytest.mark.parametrize(("generator", "tool"), [("Ninja", "ninja"), ("Unix Makefiles", "make")])
-def test_model_is_compiled_again_exactly_when_an_input_changes(prefix, tmp_path, generator, tool):
+def test_model_is_compiled_again_exactly_when_an_input_changes(tmp_path, generator, tool):
     require(tool)
     folder = tmp_path / "my project"
     folder.mkdir()
     save_model(folder, "Add")
     np.save(folder / "b.npy", np.float32([10, 20, 30, 40]))
     (folder / "main.c").write_text(MAIN)
-    configure(prefix, folder, THREE_MODELS, "-G", generator)
+    configure(folder, THREE_MODELS, "-G", generator)
 
     def assert_builds_once(result):
         first = run("cmake", "--build", folder / "out")
@@ -115,32 +87,32 @@ def test_model_is_compiled_again_exactly_when_an_input_changes(prefix, tmp_path,
     assert generator != "Ninja" or "Building" not in output
 
 
-def test_threads_bring_openmp(prefix, tmp_path):
+def test_threads_bring_openmp(tmp_path):
     model = parse("(float[256,256] x) => (float[256,256] y) { y = MatMul(x, x) }")
     onnx.save(model, tmp_path / "net.onnx")
     body = "aotc_add_model(net MODEL net.onnx OPTIONS --threads=2)"
-    if "without OpenMP" in " ".join(configure(prefix, tmp_path, body).split()):
+    if "without OpenMP" in " ".join(configure(tmp_path, body).split()):
         pytest.skip("the C compiler has no OpenMP")
     run("cmake", "--build", tmp_path / "out")
     assert re.search("GOMP_parallel|kmpc_fork_call", run("nm", tmp_path / "out" / "libnet.a"))
 
 
-def test_cuda_file_joins_the_library(prefix, tmp_path):
+def test_cuda_file_joins_the_library(tmp_path):
     require("nvcc")
     onnx.save(parse("(float[4] x) => (float[4] y) { y = Relu(x) }"), tmp_path / "net.onnx")
     body = "aotc_add_model(net MODEL net.onnx OPTIONS --cuda)"
-    configure(prefix, tmp_path, body, "-DCMAKE_CUDA_ARCHITECTURES=75", languages="C CUDA")
+    configure(tmp_path, body, "-DCMAKE_CUDA_ARCHITECTURES=75", languages="C CUDA")
     run("cmake", "--build", tmp_path / "out")
     symbols = run("nm", tmp_path / "out" / "libnet.a")
     assert " T net_run" in symbols and " T net_cuda_run" in symbols
 
 
-def test_cross_build(prefix, tmp_path):
+def test_cross_build(tmp_path):
     require("arm-none-eabi-gcc")
     model = ROOT / "examples" / "fashion" / "fashion.onnx"
     body = f'aotc_add_model(net MODEL "{model}" OPTIONS --target cortex-m4)'
     toolchain = ROOT / "tests" / "install" / "cortex-m4.cmake"
-    configure(prefix, tmp_path, body, f"-DCMAKE_TOOLCHAIN_FILE={toolchain}")
+    configure(tmp_path, body, f"-DCMAKE_TOOLCHAIN_FILE={toolchain}")
     run("cmake", "--build", tmp_path / "out")
     assert "v7E-M" in run("arm-none-eabi-readelf", "-A", tmp_path / "out" / "libnet.a")
 
@@ -149,19 +121,19 @@ def test_cross_build(prefix, tmp_path):
     ("call", "advice"),
     [("net net.onnx", "expected: aotc_add_model"), ("net MODEL net.onnx", "add C to the")],
 )
-def test_mistake_is_explained(prefix, tmp_path, call, advice):
+def test_mistake_is_explained(tmp_path, call, advice):
     with pytest.raises(AssertionError, match=advice.replace(" ", r"\s+")):
-        configure(prefix, tmp_path, f"aotc_add_model({call})", languages="NONE")
+        configure(tmp_path, f"aotc_add_model({call})", languages="NONE")
 
 
-def test_program_loads_the_libraries_beside_it(prefix):
+def test_program_loads_the_libraries_beside_it():
     require("ldd")
-    loaded = re.findall(r"lib(?:cjson|protobuf-c)\S* => (.*) \(", run("ldd", prefix / "bin/aotc"))
-    assert [path.startswith(str(prefix)) for path in loaded] == [True, True]
+    loaded = re.findall(r"lib(?:cjson|protobuf-c)\S* => (.*) \(", run("ldd", prefix() / "bin/aotc"))
+    assert [path.startswith(str(prefix())) for path in loaded] == [True, True]
 
 
-def test_man_page_has_an_entry_for_every_command_and_flag(prefix):
-    page = (prefix / "share/man/man1/aotc.1").read_text().replace("\\-", "-")
+def test_man_page_has_an_entry_for_every_command_and_flag():
+    page = (prefix() / "share/man/man1/aotc.1").read_text().replace("\\-", "-")
     commands = set(re.findall(r"^  aotc ([a-z]+)\s", run_aotc("--help").stdout, re.MULTILINE))
     assert "diff" in commands
     for command in commands:
