@@ -45,6 +45,19 @@ static Map run_unoptimised(Verification *v, const ImportOptions *import)
     return run_trial(&plain, &reference->emitter, &v->samples.inputs, false).outputs;
 }
 
+/* Data for a tensor inside the model would otherwise pass without being looked at. */
+static void refuse_inner_data(const Verification *v)
+{
+    StringList outputs = {0};
+    EACH (const DeclaredPort, port, v->outline.outputs)
+        PUSH(v->ctx, outputs, port->name);
+    EACH (const char, name, v->outline.tensors)
+        if (map_get(&v->samples.outputs, name) && !strings_contain(&outputs, name) &&
+            !strings_contain(&v->arguments->import.outputs, name))
+            fail(v->ctx, "there is data for '%s', which is not an output; add --output %s",
+                 printable(v->ctx, name), shell_word(v->ctx, name));
+}
+
 static void compare_outputs(Verification *v)
 {
     const Emitter *e = &v->compilation->emitter;
@@ -175,6 +188,7 @@ int run_verify(const Arguments *arguments)
     v.samples = read_samples(ctx, &v.outline, &arguments->data);
     v.arguments = with_shapes_of(arguments, &v.outline, &v.samples.inputs);
     v.arguments->options.name = TRIAL_NAME;
+    refuse_inner_data(&v);
     v.compilation = compile_model(v.arguments, path);
     compare_outputs(&v);
     bool has_passed = true;

@@ -108,10 +108,9 @@ def test_names_the_first_layer_that_diverges(folder):
     [
         (["--data=tmp"], "input_0.pb"),
         (["--data=place=x.npy"], "did you mean 'places'"),
-        (
-            ["--data=.", "--data=x=test_data_set_0/output_1.pb"],
-            "is int64, but the model has float32",
-        ),
+        (["--data=.", "--data=x=test_data_set_0/output_0.pb"], "does not fit"),
+        (["--data=.", "--data=y=test_data_set_0/output_1.pb"], "is int64, but"),
+        (["--data=.", "--data=d=test_data_set_0/output_0.pb"], "add --output d"),
         (["--data=y=test_data_set_0/output_0.pb"], "no file for the input 'x'"),
         (["--data=.", "--cc=./absent"], "--cc"),
         (["--data=.", "--cflags=-fno-such-flag"], "could not build"),
