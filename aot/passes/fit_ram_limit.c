@@ -33,6 +33,7 @@ typedef struct Candidate {
 
 typedef struct Estimate {
     Graph *g;
+    const Target *target;
     Usage *usage;               /* by value id */
     int64_t *live;              /* the bytes before each node, and after the last */
     int64_t *peak;              /* at each node */
@@ -120,8 +121,8 @@ static void list_chains_from(Estimate *e, int first, Stream *streams, Values *re
         Value *y = output_of(node);
         if (!is_layer(node))
             continue;
-        int64_t waiting =
-            reads_only_memory(e, node, streams) ? join_chain(node, streams) : CANNOT_JOIN;
+        int64_t waiting = reads_only_memory(e, node, streams) ? join_chain(node, streams, e->target)
+                                                              : CANNOT_JOIN;
         if (waiting == CANNOT_JOIN)
             break;
         PUSH(e->g->ctx, *results, y);
@@ -144,7 +145,7 @@ static void list_chains_from(Estimate *e, int first, Stream *streams, Values *re
 static Estimate estimate(Graph *g, const Options *options)
 {
     Context *ctx = g->ctx;
-    Estimate e = {g, NEW_ARRAY(ctx, Usage, g->module->value_count),
+    Estimate e = {g, options->target, NEW_ARRAY(ctx, Usage, g->module->value_count),
                   NEW_ARRAY(ctx, int64_t, g->nodes.count + 1),
                   NEW_ARRAY(ctx, int64_t, g->nodes.count + 1)};
     find_storage(&e, options);
@@ -219,7 +220,7 @@ static void run_trial(void *data)
 {
     Trial *trial = data;
     Module *module = module_clone(&trial->ctx, trial->module);
-    build_chains(module->main, trial->chains);
+    build_chains(module->main, trial->chains, trial->options.target);
     trial->bytes = program_ram_bytes(plan_after(fit_ram_limit, module, &trial->options));
 }
 
@@ -258,7 +259,7 @@ void fit_ram_limit(Graph *g, const Options *options)
         chains = proposal;
         least = min64(least, ram_with(g, &chains, options));
         if (least <= options->ram_limit) {
-            build_chains(g, &chains);
+            build_chains(g, &chains, options->target);
             return;
         }
     }

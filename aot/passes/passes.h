@@ -30,6 +30,9 @@ const char *pass_name(int index);
 /* From plan_memory.c: whether buffers overlap even without a limit. */
 bool is_short_of_ram(const Target *target);
 
+/* From tile.c, of a float32 convolution on a target with vectors. */
+bool suits_winograd(const Node *node);
+
 /* From fold.c: a constant with the value's data, named for the weight that it came from. */
 Value *fold_value(Graph *g, Value *value);
 /* Whether the value is a constant, or only rearranges one. */

@@ -7,6 +7,8 @@
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/take.h"
 #include "aot/ir/ops/view.h"
+#include "aot/ir/ops/winograd.h"
+#include "aot/passes/passes.h"
 
 enum { ROW_AXIS = 1 };
 
@@ -93,23 +95,35 @@ static bool needs_sliding(const Window *window)
     return window_span(window, 0) > 1 || window->after.at[0];
 }
 
+/* How many rows the node must make at once to round as it does on the whole tensor, or 0 if no
+ * number will do. */
+static int64_t block_rows(const Node *node, const Target *target)
+{
+    Value y = *output_of(node), *outputs[] = {&y};
+    /* Without its borders, a long sum along the rows alone would be added in another order. */
+    if (node->op == &POOL_OP && window_of(node)->size.rank == 1 && dtype_is(y.dtype, KIND_FLOAT))
+        return ((const PoolAttrs *)node->attrs)->combiner != OP_ADD;
+    if (node->op != &CONV_OP || y.dtype != DT_F32 || target->lanes == 1 || !suits_winograd(node))
+        return 1;
+    Node block = *node;
+    block.outputs.items = outputs;
+    y.shape.at[ROW_AXIS] = WINOGRAD_ROWS;
+    return suits_winograd(&block) ? WINOGRAD_ROWS : 0;
+}
+
 /* A row is made in the tick in which the last row of its window comes. */
-static RowPlan plan_window(const Node *node, const Stream *streams)
+static RowPlan plan_window(const Node *node, const Stream *streams, int64_t block)
 {
     const Window *window = window_of(node);
     const Value *x = input_of(node, 0);
     Beat in = beat_of(x, streams);
-    int64_t span = window_span(window, 0), wait = span - 1 - window->before.at[0];
+    int64_t span = window_span(window, 0) + block - 1, wait = span - 1 - window->before.at[0];
     int64_t rows = value_dim(output_of(node), ROW_AXIS), stride = window->strides.at[0];
-    /* Without its borders, a long sum along the rows alone would be added in another order. */
-    bool may_round_otherwise = node->op == &POOL_OP && window->size.rank == 1 &&
-                               dtype_is(x->dtype, KIND_FLOAT) &&
-                               ((const PoolAttrs *)node->attrs)->combiner == OP_ADD;
-    if (wait < 0 || may_round_otherwise ||
-        wait + rows * stride > (INT32_MAX - in.first) / in.period)
+    if (!block || wait < block - 1 || wait + rows * stride > (INT32_MAX - in.first) / in.period)
         return (RowPlan){0};
+    int64_t block_bytes = block > 1 ? block * row_bytes(output_of(node)) : 0;
     return (RowPlan){{in.first + wait * in.period, in.period * stride, rows},
-                     needs_sliding(window) ? span * row_bytes(x) : 0};
+                     needs_sliding(window) ? span * row_bytes(x) + block_bytes : 0};
 }
 
 /* How many rows an input holds back for a reader that starts later. */
@@ -137,30 +151,33 @@ static RowPlan plan_joint(const Node *node, const Stream *streams)
     return plan;
 }
 
-static RowPlan plan_rows(const Node *node, const Stream *streams)
+static RowPlan plan_rows(const Node *node, const Stream *streams, const Target *target)
 {
     if (!has_rows(output_of(node)) || !(has_window(node) || keeps_rows_apart(node)))
         return (RowPlan){0};
     for (int i = 0; i < node->inputs.count; i++)
         if (!can_read(node, i, streams))
             return (RowPlan){0};
-    return has_window(node) ? plan_window(node, streams) : plan_joint(node, streams);
+    return has_window(node) ? plan_window(node, streams, block_rows(node, target))
+                            : plan_joint(node, streams);
 }
 
-int64_t join_chain(const Node *node, Stream *streams)
+int64_t join_chain(const Node *node, Stream *streams, const Target *target)
 {
-    RowPlan plan = plan_rows(node, streams);
+    RowPlan plan = plan_rows(node, streams, target);
     if (!plan.beat.count)
         return CANNOT_JOIN;
     streams[output_of(node)->id].beat = plan.beat;
     Stream *x = &streams[input_of(node, 0)->id];
     if (has_window(node) && needs_sliding(window_of(node)) && x->beat.count)
-        x->rows_kept = max64(x->rows_kept, window_span(window_of(node), 0));
+        x->rows_kept =
+            max64(x->rows_kept, window_span(window_of(node), 0) + block_rows(node, target) - 1);
     return plan.kept_bytes;
 }
 
 typedef struct Builder {
     Graph *g;
+    const Target *target;
     Value *clock;
     Stream *streams;
 } Builder;
@@ -172,11 +189,11 @@ static Value *row_of(const Builder *b, Value *x, int rank, Beat beat)
     return op_pick_row(b->g, op_reshape(b->g, x, dims_to_rank(x->shape, rank)), b->clock, beat);
 }
 
-static Value *padding_of(Graph *g, const Node *node)
+static Value *padding_of(Graph *g, const Node *node, int64_t block)
 {
     const Window *window = window_of(node);
     DType dtype = input_of(node, 0)->dtype;
-    if (!window->before.at[0] && !window->after.at[0])
+    if (!window->before.at[0] && !window->after.at[0] && block == 1)
         return NULL;
     if (node->op == &INTEGER_CONV_OP)
         return input_of(node, INTEGER_CONV_PADDING);
@@ -199,8 +216,9 @@ static Value *window_rows(const Builder *b, const Node *node, Beat beat)
     Value *row = row_of(b, x, x->shape.rank, in);
     if (!needs_sliding(window_of(node)))
         return beat.period == in.period ? row : sampled(b, row, 0, beat);
-    int64_t span = window_span(window_of(node), 0);
-    Value *window = op_slide_rows(b->g, row, b->clock, padding_of(b->g, node), in, beat, span);
+    int64_t block = block_rows(node, b->target), span = window_span(window_of(node), 0) + block - 1;
+    Value *window =
+        op_slide_rows(b->g, row, b->clock, padding_of(b->g, node, block), in, beat, span);
     if (span == b->streams[x->id].rows_kept)
         b->streams[x->id].window = window;
     return window;
@@ -242,6 +260,20 @@ static Value *make_row(const Builder *b, const Node *node, Beat beat)
     return graph_apply(g, node->op, window, inputs, node->inputs.count);
 }
 
+/* Makes several rows at once, keeps them, and hands them on one by one. */
+static Value *make_row_from_block(const Builder *b, const Node *node, Beat beat, int64_t block)
+{
+    Graph *g = b->g;
+    Beat blocks = {beat.first, beat.period * block, ceil_div(beat.count, block)};
+    Value *rows = make_row(b, node, blocks);
+    Dims shape = dims_with(rows->shape, ROW_AXIS, blocks.count * block);
+    int64_t length = value_count(rows);
+    rows =
+        op_slide_rows(g, op_reshape(g, rows, DIMS(1, 1, length)), b->clock, NULL, blocks, beat, 1);
+    rows = op_broadcast_to(g, rows, DIMS(1, blocks.count, length));
+    return op_pick_row(g, op_reshape(g, rows, shape), b->clock, beat);
+}
+
 /* Every result is gathered; the sweep removes those that nothing outside the chain reads. */
 static void build_chain(Builder *b, Node *const *nodes, int count)
 {
@@ -252,9 +284,11 @@ static void build_chain(Builder *b, Node *const *nodes, int count)
         if (!is_layer(nodes[i]))
             continue;
         g->module->origin = nodes[i]->origin;
-        ENSURE(join_chain(nodes[i], b->streams) != CANNOT_JOIN);
+        ENSURE(join_chain(nodes[i], b->streams, b->target) != CANNOT_JOIN);
         Stream *stream = &b->streams[y->id];
-        stream->row = make_row(b, nodes[i], stream->beat);
+        int64_t block = block_rows(nodes[i], b->target);
+        stream->row = block > 1 ? make_row_from_block(b, nodes[i], stream->beat, block)
+                                : make_row(b, nodes[i], stream->beat);
         y->replacement = op_gather_rows(g, stream->row, b->clock, stream->beat);
         y->replacement->name = y->name;
     }
@@ -269,9 +303,9 @@ static void read_gathered(Values *values)
             values->items[i] = values->items[i]->replacement;
 }
 
-void build_chains(Graph *g, const Chains *chains)
+void build_chains(Graph *g, const Chains *chains, const Target *target)
 {
-    Builder b = {g, NULL, NEW_ARRAY(g->ctx, Stream, g->module->value_count)};
+    Builder b = {g, target, NULL, NEW_ARRAY(g->ctx, Stream, g->module->value_count)};
     Nodes old = g->nodes;
     g->nodes = (Nodes){0};
     for (int i = 0, next = 0; i < old.count; i++) {

@@ -4,6 +4,7 @@
 #define AOT_PASSES_ROW_CHAINS_H
 
 #include "aot/ir/program.h"
+#include "targets/target.h"
 
 /* The places of its first and last nodes in the graph. Known ones between them take no part. */
 typedef struct Chain {
@@ -21,10 +22,10 @@ typedef struct Stream {
 
 enum { CANNOT_JOIN = -1 };
 /* Adds the node's result to the streams, and returns the bytes of the rows that wait for it. */
-int64_t join_chain(const Node *node, Stream *streams);
+int64_t join_chain(const Node *node, Stream *streams, const Target *target);
 
 /* The chains are in order, and apart. */
-void build_chains(Graph *g, const Chains *chains);
+void build_chains(Graph *g, const Chains *chains, const Target *target);
 
 /* Whether a node computes on data that is known only at run time. */
 bool is_layer(const Node *node);

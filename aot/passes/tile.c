@@ -108,7 +108,7 @@ static Value *padded_input(Graph *g, Value *x, Window *window, int64_t channels)
 
 /* Down the image only: that halves the multiplications, and keeps a row's taps side by side. It
  * doubles the weights, which a small image cannot make up for. */
-static bool suits_winograd(const Node *node)
+bool suits_winograd(const Node *node)
 {
     enum { FEWEST_CHANNELS = 8, FEWEST_PIXELS = 64 };
     const ConvAttrs *conv = node->attrs;

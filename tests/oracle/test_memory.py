@@ -36,7 +36,9 @@ class Network:
         x = self.conv(x, 2, stride=2)
         y = self.ports.get(x, x)
         kind = onnx.TensorProto.INT8 if quantized else onnx.TensorProto.FLOAT
-        inputs = [helper.make_tensor_value_info("x", kind, [1, 2, self.pick(50, 61), 9])]
+        inputs = [
+            helper.make_tensor_value_info("x", kind, [1, 2, self.pick(50, 61), self.pick(9, 16)])
+        ]
         outputs = [helper.make_tensor_value_info(y, kind, None)]
         graph = helper.make_graph(self.nodes, "main", inputs, outputs, self.constants)
         self.model = helper.make_model(
@@ -178,7 +180,7 @@ def test_mlperf_models_fit_their_limits_with_the_same_bits():
 
 def residual_block():
     return parse(
-        """(float[1,1,64,8] x) => (float[1,1,64,8] y) {
+        """(float[1,1,126,16] x) => (float[1,1,126,16] y) {
             a = Conv<pads=[1,1,1,1]>(x, first)
             b = Conv<pads=[1,1,1,1]>(a, middle)
             c = Add(a, b)
@@ -191,8 +193,12 @@ def residual_block():
 
 
 def test_a_residual_block_fits_in_less_than_one_of_its_tensors():
-    compilation = check(residual_block(), options=("--ram-limit", "8000"), atol=1e-4)
-    assert workspace(compilation) <= 8000 < 8 * 64 * 8 * 4
+    """The middle layer runs by Winograd, in blocks of rows of which the last is short."""
+    model = residual_block()
+    compilation = check(model, options=("--ram-limit", "24000"), atol=1e-4)
+    assert workspace(compilation) <= 24000 < 8 * 126 * 16 * 4
+    assert "winograd" in compilation.source
+    assert_same_bits(compile_model(model), compilation)
 
 
 def test_the_least_limit_is_the_least():
