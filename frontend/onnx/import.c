@@ -1,5 +1,6 @@
 #include "frontend/onnx/import.h"
 
+#include "aot/base/suggest.h"
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/elementwise.h"
@@ -14,11 +15,12 @@ typedef struct Job {
 static StringList chosen_outputs(const OnnxScope *scope, const ImportOptions *options)
 {
     Context *ctx = scope->g->ctx;
+    StringList made = made_names(scope);
     EACH (const char, name, options->outputs)
         if (!scope_find(scope, name))
             fail(ctx,
-                 "--output %s: the model has no tensor of that name; --dump-ir=import lists them",
-                 shell_word(ctx, name));
+                 "--output %s: the model has no tensor of that name; --dump-ir=import lists them%s",
+                 shell_word(ctx, name), suggestion(ctx, name, &made));
     StringList names = options->outputs.count ? options->outputs
                                               : output_names(ctx, scope->importer->model->graph);
     if (names.count == 0)

@@ -13,6 +13,7 @@ MODEL = "(float[batch,2] image) => (float[] scores) { hidden = Neg(image) scores
         ("--shape=imgae=1,2", "image"),
         ("--const=images=1,2", "image"),
         ("--dim=bach=2", "batch"),
+        ("--output=hiden", "hidden"),
         ("--rename=score=s", "scores"),
     ],
 )
