@@ -3,7 +3,8 @@
 #define TARGETS_CUDA_DEVICE_H
 
 // piece: GPU_QUALIFIERS
-#define GPU_KERNEL(threads) __global__ static void __launch_bounds__(threads)
+/* Without the 1, ptxas may spill registers to fit more blocks on a processor. */
+#define GPU_KERNEL(threads) __global__ static void __launch_bounds__(threads, 1)
 #define SHARED __shared__ __align__(16)
 #define restrict __restrict__
 #ifndef __CUDA_ARCH__

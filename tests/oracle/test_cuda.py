@@ -37,8 +37,6 @@ from harness.cuda import (
 
 IS_SWEEP = os.environ.get("CUDA_SWEEP") == "1"
 SAMPLE_MODELS = ("mlperf-kws-int8", "silero-vad", "sklearn-logreg-iris", "xgboost-regressor")
-# Nothing bounds the trips of their loops.
-REFUSED = {"loop-while-swaps-state"}
 ERROR_INDEX = 1
 
 pytestmark = needs_gxx
@@ -280,10 +278,8 @@ def stored_cases():
 def test_stored_case(stored):
     case = Case(stored.folder)
     compilation = case.try_compile("--cuda")
-    if stored.name in REFUSED:
-        compilation.assert_refused()
-        return
-    level = "-O1" if compilation.status == 0 and compilation.manifest["macs"] > 2e7 else "-O0"
+    compilation.assert_compiled()
+    level = "-O1" if compilation.manifest["macs"] > 2e7 else "-O0"
     results = emulated(compilation, level).outputs(case.feeds)
     for got, (want, rtol, atol) in zip(results, stored.outputs(case), strict=True):
         assert_close(got, want, rtol, atol)
@@ -293,8 +289,7 @@ def test_stored_case(stored):
 @pytest.mark.skipif(not IS_SWEEP, reason="CUDA_SWEEP=1 gives nvcc every stored case")
 @stored_cases()
 def test_nvcc_takes_stored_case(stored):
-    if stored.name not in REFUSED:
-        check_with_nvcc(Case(stored.folder).try_compile("--cuda"))
+    check_with_nvcc(Case(stored.folder).try_compile("--cuda"))
 
 
 @needs_nvcc

@@ -13,7 +13,7 @@
 #define __global__
 #define __device__
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __shared__ static /* blocks run one at a time */
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
