@@ -18,6 +18,7 @@ void roll_rows(Program *program);
 void plan_memory(Program *program, const Options *options);
 /* Reports a bug if two buffers that are live at once overlap. */
 void verify_memory(const Program *program);
+void share_work(Program *program, const Options *options);
 void name_program(Program *program, const Options *options);
 
 /* All of the above. */

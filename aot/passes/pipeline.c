@@ -1,3 +1,4 @@
+#include "aot/base/progress.h"
 #include "aot/ir/dump.h"
 #include "aot/ir/ops/control.h"
 #include "aot/ir/verify.h"
@@ -13,20 +14,13 @@ static const struct {
     const char *name;
     GraphPass *run;
 } PASSES[] = {
-    {"import", remove_dead_nodes},
-    {"dynamic-to-static", dynamic_to_static},
-    {"fold", fold_constants},
-    {"simplify", simplify},
-    {"deduplicate", deduplicate},
-    {"layout", choose_layout},
-    {"integer", integer_kernels},
-    {"remove-channels", remove_channels},
-    {"fold-scales", fold_scales},
-    {"fit-ram", fit_ram_limit},
-    {"tile", choose_tiles},
-    {"tile-integer", choose_integer_tiles},
-    {"fold-weights", fold_weights},
-    {"fuse", fuse},
+    {"import", remove_dead_nodes},  {"dynamic-to-static", dynamic_to_static},
+    {"fold", fold_constants},       {"simplify", simplify},
+    {"deduplicate", deduplicate},   {"layout", choose_layout},
+    {"integer", integer_kernels},   {"remove-channels", remove_channels},
+    {"fold-scales", fold_scales},   {"fit-ram", fit_ram_limit},
+    {"tile", choose_tiles},         {"tile-integer", choose_integer_tiles},
+    {"fold-weights", fold_weights}, {"fuse", fuse},
 };
 
 const char *pass_name(int index)
@@ -55,6 +49,7 @@ static void dump(const Graph *g, const char *pass, const Options *options)
 static Program *plan_from(int first_pass, Module *module, const Options *options)
 {
     for (int i = first_pass; i < COUNT_OF(PASSES); i++) {
+        progress_show(module->main->ctx, "compiling", (double)i / COUNT_OF(PASSES));
         run_everywhere(PASSES[i].run, module->main, options);
         dump(module->main, PASSES[i].name, options);
     }
@@ -76,6 +71,7 @@ Program *compile_module(Module *module, const Options *options)
 {
     Program *program = plan_from(0, module, options);
     verify_memory(program);
+    share_work(program, options);
     name_program(program, options);
     return program;
 }
