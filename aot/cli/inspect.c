@@ -4,10 +4,10 @@
 static Table *new_table(Inspection *in, const char *title, const char *alignments)
 {
     Context *ctx = in->arguments->ctx;
-    TitledTable *titled = NEW(ctx, TitledTable);
-    *titled = (TitledTable){title, {ctx, alignments}};
-    PUSH(ctx, in->tables, titled);
-    return &titled->table;
+    Table *table = NEW(ctx, Table);
+    *table = (Table){ctx, alignments, .title = title};
+    PUSH(ctx, in->tables, table);
+    return table;
 }
 
 static void tabulate_outline(Inspection *in)
@@ -149,7 +149,7 @@ int run_inspect(const Arguments *arguments)
         print_json(&in);
     for (int i = 0; i < in.tables.count && !arguments->wants_json; i++) {
         printf("%s%s\n", i ? "\n" : "", in.tables.items[i]->title);
-        table_print(&in.tables.items[i]->table);
+        table_print(in.tables.items[i]);
     }
     fflush(stdout);
     if (in.error)

@@ -7,18 +7,13 @@
 #include "aot/cli/timeline.h"
 #include "frontend/onnx/outline.h"
 
-typedef struct TitledTable {
-    const char *title;
-    Table table;
-} TitledTable;
-
 typedef struct Inspection {
     const Arguments *arguments;
     Outline outline;
     const Compilation *compilation; /* NULL if the model was refused */
     const char *error;
     Timeline timeline;
-    LIST(TitledTable *) tables;
+    LIST(Table *) tables;
 } Inspection;
 
 /* One HTML page that needs no other file, and has no script. */

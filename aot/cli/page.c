@@ -33,11 +33,10 @@ static const char *escaped(Context *ctx, const char *string)
     return text_string(&text);
 }
 
-static void draw_table(Text *page, const TitledTable *titled)
+static void draw_table(Text *page, const Table *table)
 {
-    const Table *table = &titled->table;
     int columns = (int)strlen(table->alignments);
-    text_printf(page, "<h2>%s</h2>\n<table>", titled->title);
+    text_printf(page, "<h2>%s</h2>\n<table>", table->title);
     for (int i = 0; i < table->cells.count; i++)
         text_printf(page, "%s<td%s>%s", i % columns ? "" : "\n<tr>",
                     table->alignments[i % columns] == 'r' ? " class=\"r\"" : "",
@@ -181,7 +180,7 @@ const char *inspection_page(const Inspection *inspection)
         text_printf(&page, "<pre>%s</pre>\n", escaped(ctx, inspection->error));
     else
         draw_workspace(&page, inspection->compilation->emitter.program, &inspection->timeline);
-    EACH (const TitledTable, table, inspection->tables)
+    EACH (const Table, table, inspection->tables)
         draw_table(&page, table);
     if (!inspection->error)
         draw_graph(&page, inspection->compilation->emitter.program, &inspection->timeline);

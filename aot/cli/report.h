@@ -12,6 +12,7 @@ typedef struct Table {
     Context *ctx;
     const char *alignments; /* 'l' or 'r' for each column */
     StringList cells;
+    const char *title; /* for whoever prints it; may be NULL */
 } Table;
 
 void table_add(Table *table, const char *const *cells);

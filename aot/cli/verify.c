@@ -3,6 +3,7 @@
 #include "aot/cli/report.h"
 #include "aot/cli/toolchain.h"
 #include "aot/cli/trial.h"
+#include "aot/passes/layer_name.h"
 #include "aot/passes/unoptimised.h"
 
 typedef struct Verification {
@@ -77,13 +78,13 @@ static void compare_outputs(Verification *v)
         fail(v->ctx, "the data has a file for none of the outputs; add --data OUTPUT=FILE");
 }
 
-/* Makes an output of the last tensor of each kernel, and runs both programs again. */
+/* Makes an output of the last tensor of each layer, and runs both programs again. */
 static void find_divergence(void *data)
 {
     Verification *v = data;
     Map makers = {0};
     EACH (const Kernel, kernel, v->compilation->emitter.program->kernels)
-        if (kernel->origins.count)
+        if (kernel->origins.count && !kernel_duty(kernel))
             map_put(v->ctx, &makers, kernel->origins.items[kernel->origins.count - 1]->output,
                     kernel);
     Arguments opened = *v->arguments;
