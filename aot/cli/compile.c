@@ -88,7 +88,6 @@ Compilation *compile_model_by(const Arguments *arguments, const char *path,
         .flags = arguments->shaping_flags.length ? arguments->shaping_flags.bytes : "none",
         .model_sha256 = result->model.sha256,
     };
-    share_work((Program *)result->emitter.program, options);
     if (options->cuda)
         result->emitter.gpu = compile_again_for_gpu(arguments, path, options);
     if (arguments->self_test)

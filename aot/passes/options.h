@@ -27,7 +27,4 @@ typedef struct Options {
     bool (*own_schedule)(Code *c, const Node *anchor); /* see Lowering */
 } Options;
 
-struct Program;
-void share_work(struct Program *program, const Options *options);
-
 #endif
