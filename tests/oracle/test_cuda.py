@@ -269,6 +269,16 @@ def test_c_file_does_not_change_but_for_its_summary():
     assert not (plain.folder / "model.cu").exists() and "cuda" not in plain.header
 
 
+def test_options_for_the_c_code_leave_the_gpu_alone():
+    model = parse(
+        "(float[9] x, float[9] h) => (float[9] y, float[9] h2) { h2 = Add(x, h) y = Mul(h2, w) }",
+        w=random(9),
+    )
+    options = ("--target", "cortex-m4", "--weights", "binary", "--io", "workspace")
+    with_options = compile_model(model, "--cuda", *options)
+    assert cuda_source(with_options) == cuda_source(compile_model(model, "--cuda"))
+
+
 def stored_cases():
     cases = every_case() if IS_SWEEP else shared("models", SAMPLE_MODELS) + case_for_each_family()
     return pytest.mark.parametrize("stored", cases, ids=lambda stored: stored.name)
