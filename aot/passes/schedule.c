@@ -14,6 +14,7 @@ typedef struct Scheduler {
     Program *program;
     Buffer **buffers; /* by value */
     Map weights;      /* by data and type, since several constants may share theirs */
+    Map computing;    /* the origins that are more than views, by their order */
 } Scheduler;
 
 /* Each returns the most multiply-accumulates that one run can take. */
@@ -107,6 +108,19 @@ static void add_origin(Context *ctx, Kernel *kernel, const Origin *origin)
     }
 }
 
+static const char *origin_key(Context *ctx, const Origin *origin)
+{
+    return format(ctx, "%d", origin->order);
+}
+
+/* Passes leave views behind, such as a layer's last reshape, which the next layer then reads
+ * through. That is no part of the first layer's work. */
+static bool is_leftover(const Scheduler *s, const Node *node, const Group *group)
+{
+    return node != group->root && node->op->fusion == FUSION_VIEW &&
+           map_get(&s->computing, origin_key(s->ctx, node->origin));
+}
+
 static int64_t schedule_kernel(Scheduler *s, Graph *g, const Group *group, Steps *steps)
 {
     Lowering lowering = {group, is_stored, .lanes = s->options->target->lanes,
@@ -119,7 +133,7 @@ static int64_t schedule_kernel(Scheduler *s, Graph *g, const Group *group, Steps
     kernel->output = output_of(group->root);
     add_arguments(s, kernel, &lowering);
     EACH (const Node, node, lowering.nodes) {
-        if (node->origin)
+        if (node->origin && !is_leftover(s, node, group))
             add_origin(s->ctx, kernel, node->origin);
         EACH (const Origin, origin, node->absorbed)
             add_origin(s->ctx, kernel, origin);

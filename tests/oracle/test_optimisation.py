@@ -24,6 +24,7 @@ def test_batch_norm_and_scales_fold_into_the_weights():
     ir = compilation.ir("fold-scales")
     assert "multiply" not in ir and "divide" not in ir and ir.count("bias_add") == 1
     assert compilation.manifest["weight_bytes"] == 4 * (8 * 4 * 9 + 8)
+    assert kernel_nodes(compilation)[-1] == ["c", "n", "s", "d", "y"]
 
 
 def test_a_scale_stays_out_of_weights_that_others_see():

@@ -132,7 +132,8 @@ static Value *most_voted(Graph *g, Value *scores, int64_t classes)
 {
     if (classes == 2)
         return op_cast(g, op_unary(g, OP_NOT, op_with_number(g, OP_GT, scores, 0)), DT_I64);
-    Value *wins = chances_between(g, op_cast(g, op_with_number(g, OP_GT, scores, 0), DT_F32), classes);
+    Value *wins =
+        chances_between(g, op_cast(g, op_with_number(g, OP_GT, scores, 0), DT_F32), classes);
     return best_column(g, op_squeeze(g, op_reduce(g, OP_ADD, wins, AXIS(2)), AXIS(2)));
 }
 
