@@ -52,7 +52,7 @@ static bool divide(Natural *n, uint32_t divisor)
 
 static uint64_t limb(const Natural *n, int index)
 {
-    return index < n->count ? n->limbs[index] : 0;
+    return index >= 0 && index < n->count ? n->limbs[index] : 0;
 }
 
 /* The 64 bits of n that start at bit `first`. */

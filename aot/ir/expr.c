@@ -131,6 +131,7 @@ static Expr *simplified(Code *c, ScalarOp op, Expr *const *x)
 static DType operand_dtype(ScalarOp op, Expr *const *operands)
 {
     const ScalarOpInfo *info = scalar_op_info(op);
+    ENSURE(info->arity >= 1 && info->arity <= MAX_ARITY && (op != OP_SELECT || info->arity == 3));
     DType dtype = operands[info->arity - 1]->dtype;
     for (int i = 0; i < info->arity; i++)
         ENSURE(operands[i]->dtype == (op == OP_SELECT && i == 0 ? DT_BOOL : dtype));
@@ -189,7 +190,7 @@ Expr *ex_apply(Code *c, ScalarOp op, Expr *const *operands)
 {
     DType dtype = operand_dtype(op, operands);
     if (dtype_is_small_float(dtype) && op != OP_SELECT) {
-        Expr *wide[MAX_ARITY] = {0};
+        Expr *wide[MAX_ARITY] = {operands[0], operands[0], operands[0]};
         for (int i = 0; i < scalar_op_info(op)->arity; i++)
             wide[i] = ex_cast(c, operands[i], DT_F32);
         Expr *result = ex_apply(c, op, wide);
@@ -201,12 +202,12 @@ Expr *ex_apply(Code *c, ScalarOp op, Expr *const *operands)
 
 Expr *ex_unary(Code *c, ScalarOp op, Expr *x)
 {
-    return ex_apply(c, op, (Expr *[MAX_ARITY]){x});
+    return ex_apply(c, op, (Expr *[MAX_ARITY]){x, x, x});
 }
 
 Expr *ex_binary(Code *c, ScalarOp op, Expr *a, Expr *b)
 {
-    return ex_apply(c, op, (Expr *[MAX_ARITY]){a, b});
+    return ex_apply(c, op, (Expr *[MAX_ARITY]){a, b, b});
 }
 
 Expr *ex_add(Code *c, Expr *a, Expr *b)

@@ -113,6 +113,16 @@ static const char *origin_key(Context *ctx, const Origin *origin)
     return format(ctx, "%d", origin->order);
 }
 
+static void find_computing_origins(Scheduler *s, const Graph *g)
+{
+    EACH (const Node, node, g->nodes) {
+        if (node->origin && node->op->fusion != FUSION_VIEW && node->op->fusion != FUSION_SOURCE)
+            map_put(s->ctx, &s->computing, origin_key(s->ctx, node->origin), node);
+        EACH (const Origin, origin, node->absorbed)
+            map_put(s->ctx, &s->computing, origin_key(s->ctx, origin), node);
+    }
+}
+
 /* Passes leave views behind, such as a layer's last reshape, which the next layer then reads
  * through. That is no part of the first layer's work. */
 static bool is_leftover(const Scheduler *s, const Node *node, const Group *group)
@@ -232,6 +242,7 @@ static int64_t schedule_graph(Scheduler *s, Graph *g, Steps *steps)
     EACH (const Node, node, g->nodes)
         if (node->op == &LOOP_OP)
             bind_first_values(s, node);
+    find_computing_origins(s, g);
     int64_t macs = 0;
     EACH (const Node, node, g->nodes) {
         if (node->group)

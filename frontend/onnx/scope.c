@@ -113,7 +113,7 @@ static void decode(OnnxScope *scope, const char *name, Binding *binding)
         scope = scope->outer;
     const char *where = ctx->where;
     ctx->where = format(ctx, "%s: the initializer '%s'", importer->place, printable(ctx, name));
-    if (scope_has_labels(scope, name))
+    if (binding->initializer && scope_has_labels(scope, name))
         binding->value = label_indexes(scope->g, binding->initializer);
     else
         binding->value = model_constant(

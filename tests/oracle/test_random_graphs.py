@@ -1,4 +1,7 @@
-"""Random graphs against ONNX Runtime. For a longer run: RANDOM_SEEDS=100:2000 ./run-tests -k random"""
+"""Random graphs against ONNX Runtime.
+
+For a longer run: RANDOM_SEEDS=100:2000 ./run-tests -k random
+"""
 
 import os
 

@@ -94,12 +94,14 @@ END_TEST
 
 START_TEST(powers_of_two_and_their_neighbours)
 {
-    for (float x = FLT_TRUE_MIN; isfinite(x); x *= 2) {
+    for (int power = FLT_MIN_EXP - FLT_MANT_DIG; power < FLT_MAX_EXP; power++) {
+        float x = ldexpf(1, power);
         check_shortest(nextafterf(x, 0), true);
         check_shortest(x, true);
         check_shortest(nextafterf(x, INFINITY), true);
     }
-    for (double x = DBL_TRUE_MIN; isfinite(x); x *= 2) {
+    for (int power = DBL_MIN_EXP - DBL_MANT_DIG; power < DBL_MAX_EXP; power++) {
+        double x = ldexp(1, power);
         check_shortest(nextafter(x, 0), false);
         check_shortest(x, false);
         check_shortest(nextafter(x, INFINITY), false);

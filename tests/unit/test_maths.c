@@ -84,9 +84,11 @@ END_TEST
 
 START_TEST(saturating_functions_never_pass_one)
 {
-    for (float x = 2; x < 32; x += 1.0f / 16384)
+    for (int i = 2 * 16384; i < 32 * 16384; i++) {
+        float x = (float)i / 16384;
         if (tanh_f32(x) > 1 || erf_f32(x) > 1 || sigmoid_f32(x) > 1)
             ck_abort_msg("above 1 at %.9g", x);
+    }
 }
 END_TEST
 

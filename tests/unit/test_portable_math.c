@@ -132,10 +132,10 @@ END_TEST
 START_TEST(pow_is_exact_when_it_can_be)
 {
     for (int base = 2; base < 300; base++) {
-        double power = base;
-        for (int n = 1; power < 0x1p53; n++, power *= base) {
+        for (int64_t n = 1, exact = base; exact < INT64_C(1) << 53; n++, exact *= base) {
+            double power = (double)exact;
             ck_assert_double_eq(portable_pow(-base, n), n % 2 ? -power : power);
-            ck_assert_double_eq(portable_pow(base / 1024.0, n), ldexp(power, -10 * n));
+            ck_assert_double_eq(portable_pow(base / 1024.0, n), ldexp(power, -10 * (int)n));
         }
         ck_assert_double_eq(portable_pow(base * base, 0.5), base);
     }

@@ -68,7 +68,8 @@ static void check_format(const Format *f)
         check_rounds_to(f, middle, code % 2 ? next : value);
         check_rounds_to(f, nextafterf(middle, INFINITY), next);
     }
-    for (float expected = f->overflow; code < f->sign_mask; code++, expected = NAN) {
+    for (const uint32_t first = code; code < f->sign_mask; code++) {
+        float expected = code == first ? f->overflow : NAN;
         check_same(f->decode(code), expected);
         check_same(f->decode(code | f->sign_mask), -expected);
     }
