@@ -49,9 +49,11 @@ static void pass_character(Brackets *open, char c, int column)
 static int choose_break(const char *line, int column, Brackets open)
 {
     int best = 0, least = 0, room = LINE_WIDTH - column;
+    bool is_in_string = false;
     for (int i = 1; line[i] && (i <= room || !best); i++) {
         pass_character(&open, line[i - 1], 0);
-        int cost = line[i] == ' ' ? break_cost(&line[i + 1], open.count) : -1;
+        is_in_string ^= line[i - 1] == '"' && (i < 2 || line[i - 2] != '\\');
+        int cost = line[i] == ' ' && !is_in_string ? break_cost(&line[i + 1], open.count) : -1;
         /* A break that leaves the line mostly empty is a last resort. */
         cost += cost >= 0 && i < room / 3 ? 12 : 0;
         if (cost >= 0 && (!best || cost <= least)) {
@@ -66,8 +68,8 @@ static int choose_break(const char *line, int column, Brackets open)
 static const char *assigned_value(const char *line, int margin)
 {
     const char *at = strstr(line, "= ");
-    bool is_assignment = at && ends_with(line, ";") && !starts_with(line, "return") &&
-                         at[-1] != '=' && !strchr("<>!", at[-1]);
+    bool is_assignment = at && !memchr(line, '"', (size_t)(at - line)) && ends_with(line, ";") &&
+                         !starts_with(line, "return") && at[-1] != '=' && !strchr("<>!", at[-1]);
     if (!is_assignment)
         return NULL;
     bool fits = strlen(at + 2) + (size_t)margin + INDENT <= LINE_WIDTH;

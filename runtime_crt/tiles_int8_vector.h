@@ -1,5 +1,4 @@
-/* Tiles for int8 on application processors. They take what those in tiles_int8.h take. Only the
- * dot tile names instructions; the rest are loops that a C compiler turns into vector code. */
+/* Tiles for int8 on application processors. They take what those in tiles_int8.h take. */
 #ifndef RUNTIME_CRT_TILES_INT8_VECTOR_H
 #define RUNTIME_CRT_TILES_INT8_VECTOR_H
 
@@ -88,12 +87,58 @@ WIDE_DOTS(4)
 #define wide_dot_4x16(sum, pairs, weight, depth) wide_dot(4, sum, pairs, weight, depth)
 
 // clang-format on
+// piece: FOR_AVX2 HAS_AVX2
+#if !defined(AOTC_PLAIN_C) && defined(__GNUC__) && defined(__AVX2__)
+#include <immintrin.h>
+#define FOR_AVX2 ALWAYS_INLINE
+#define HAS_AVX2 1
+#elif !defined(AOTC_PLAIN_C) && defined(DISPATCHES)
+#include <immintrin.h>
+#define FOR_AVX2 static inline __attribute__((target("avx2")))
+#define HAS_AVX2 __builtin_cpu_supports("avx2")
+#endif
+
 // piece: depthwise_row
+#ifdef FOR_AVX2
+/* Eight channels of two taps, interleaved and widened. */
+FOR_AVX2 __m256i tap_pair(const int8_t *tap, int step, int has_second)
+{
+    const __m128i second =
+        has_second ? _mm_loadl_epi64((const void *)&tap[step]) : _mm_setzero_si128();
+    return _mm256_cvtepi8_epi16(_mm_unpacklo_epi8(_mm_loadl_epi64((const void *)tap), second));
+}
+
+FOR_AVX2 void depthwise_avx2(int32_t *sum, const int8_t *x, const int8_t *weight, int channels,
+                             int ny, int y_step, int nx, int x_step)
+{
+    for (int next = 0; next < channels; next += 8) {
+        const int c = next + 8 <= channels ? next : channels - 8;
+        __m256i acc = _mm256_setzero_si256();
+        for (int ky = 0; ky < ny; ky++) {
+            UNROLLED
+            for (int kx = 0; kx < nx; kx += 2) {
+                const __m256i a = tap_pair(&x[ky * y_step + kx * x_step + c], x_step, kx + 1 < nx);
+                const __m256i b =
+                    tap_pair(&weight[(ky * nx + kx) * channels + c], channels, kx + 1 < nx);
+                acc = _mm256_add_epi32(acc, _mm256_madd_epi16(a, b));
+            }
+        }
+        _mm256_storeu_si256((void *)&sum[c], acc);
+    }
+}
+#endif
+
 /* All the channels are one panel. */
 ALWAYS_INLINE void depthwise_row(int32_t *restrict sum, const int8_t *restrict x,
                                  const int8_t *restrict weight, int channels, int ny, int y_step,
                                  int nx, int x_step)
 {
+#ifdef FOR_AVX2
+    if (channels >= 8 && HAS_AVX2) {
+        depthwise_avx2(sum, x, weight, channels, ny, y_step, nx, x_step);
+        return;
+    }
+#endif
     memset(sum, 0, sizeof *sum * (size_t)channels);
     for (int ky = 0; ky < ny; ky++, weight += nx * channels) {
         for (int c = 0; c < channels; c++) {
@@ -107,6 +152,36 @@ ALWAYS_INLINE void depthwise_row(int32_t *restrict sum, const int8_t *restrict x
 }
 
 // piece: requantize_rows
+#ifdef FOR_AVX2
+/* requantize_short(), eight columns at a time. */
+FOR_AVX2 void requantize_avx2(int8_t *y, int y_step, int rows, int columns, const int32_t *sum,
+                              int width, const int32_t *bias, const int32_t *multiplier,
+                              const int8_t *shift, int32_t zero_point, int32_t low, int32_t high)
+{
+    const __m256i offset = _mm256_set1_epi32(2 * zero_point + 1);
+    const __m128i least = _mm_set1_epi8((char)low), most = _mm_set1_epi8((char)high);
+    for (int next = 0; next < columns; next += 8) {
+        const int j = next + 8 <= columns ? next : columns - 8;
+        const __m256i b = _mm256_loadu_si256((const void *)&bias[j]);
+        const __m256i m = _mm256_loadu_si256((const void *)&multiplier[j]);
+        const __m256i places = _mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)&shift[j]));
+        for (int i = 0; i < rows; i++) {
+            const __m256i s =
+                _mm256_add_epi32(_mm256_loadu_si256((const void *)&sum[i * width + j]), b);
+            const __m256i even = _mm256_srli_epi64(_mm256_mul_epi32(s, m), 32);
+            const __m256i odd =
+                _mm256_mul_epi32(_mm256_srli_epi64(s, 32), _mm256_srli_epi64(m, 32));
+            const __m256i halves = _mm256_srav_epi32(_mm256_blend_epi32(even, odd, 0xaa), places);
+            const __m256i wide = _mm256_srai_epi32(_mm256_add_epi32(halves, offset), 1);
+            __m128i v =
+                _mm_packs_epi32(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
+            v = _mm_min_epi8(_mm_max_epi8(_mm_packs_epi16(v, v), least), most);
+            _mm_storel_epi64((void *)&y[i * y_step + j], v);
+        }
+    }
+}
+#endif
+
 /* As requantize_tile(). */
 ALWAYS_INLINE void requantize_rows(int8_t *restrict y, int y_step, int rows, int columns,
                                    const int32_t *sum, int height, int width, const int32_t *bias,
@@ -114,6 +189,13 @@ ALWAYS_INLINE void requantize_rows(int8_t *restrict y, int y_step, int rows, int
                                    int32_t zero_point, int32_t low, int32_t high)
 {
     (void)height;
+#ifdef FOR_AVX2
+    if (columns >= 8 && HAS_AVX2) {
+        requantize_avx2(y, y_step, rows, columns, sum, width, bias, multiplier, shift, zero_point,
+                        low, high);
+        return;
+    }
+#endif
     for (int i = 0; i < rows; i++)
         for (int j = 0; j < columns; j++)
             y[i * y_step + j] =

@@ -251,8 +251,7 @@ static const Flag *find_flag(Arguments *a, const char *name)
 static void record(Arguments *a, const Flag *flag, const char *value)
 {
     text_join(&a->shaping_flags, " ", flag->name);
-    for (const char *c = value; c && c && flag->apply == add_constant && (c = strchr(c, '='));
-         c++) {
+    for (const char *c = value; c && flag->apply == add_constant && (c = strchr(c, '=')); c++) {
         if (file_exists(c + 1)) {
             value = format(a->ctx, "%.*s=%s", (int)(c - value), value, path_file_name(c + 1));
             break;

@@ -190,9 +190,9 @@ Expr *ex_apply(Code *c, ScalarOp op, Expr *const *operands)
 {
     DType dtype = operand_dtype(op, operands);
     if (dtype_is_small_float(dtype) && op != OP_SELECT) {
-        Expr *wide[MAX_ARITY] = {operands[0], operands[0], operands[0]};
-        for (int i = 0; i < scalar_op_info(op)->arity; i++)
-            wide[i] = ex_cast(c, operands[i], DT_F32);
+        Expr *wide[MAX_ARITY];
+        for (int i = 0; i < MAX_ARITY; i++)
+            wide[i] = ex_cast(c, operands[i < scalar_op_info(op)->arity ? i : 0], DT_F32);
         Expr *result = ex_apply(c, op, wide);
         return scalar_op_info(op)->is_predicate ? result : ex_cast(c, result, dtype);
     }

@@ -62,6 +62,23 @@ static Var *walk(Code *c, const Node *node, Expr *row, Expr *first_root, int64_t
     return nodes;
 }
 
+/* Opens a loop over the trees, and gives the leaf that the row reaches in each. The processor
+ * overlaps short walks by itself, and then each can stay in a register. */
+static Expr *for_leaves(Code *c, const Node *node, Expr *row, Expr *first_root, int64_t count)
+{
+    enum { DEEPEST_SHORT_WALK = 6 };
+    int64_t depth = ((const ForestAttrs *)node->attrs)->depth;
+    if (depth > DEEPEST_SHORT_WALK) {
+        Var *nodes = walk(c, node, row, first_root, count);
+        return ex_load(c, nodes, code_for(c, "tree", count));
+    }
+    Expr *here = code_variable(c, "node", ex_add(c, first_root, code_for(c, "tree", count)));
+    code_for(c, "step", depth);
+    code_assign(c, here, next_node(c, node, row, here));
+    code_end(c);
+    return here;
+}
+
 /* Every row takes its turn while these trees are in the cache. */
 static void apply_trees(Code *c, const Node *node, Expr *group, Expr *first, int64_t count)
 {
@@ -69,8 +86,8 @@ static void apply_trees(Code *c, const Node *node, Expr *group, Expr *first, int
     int64_t width = leaf_width(node);
     int depth = code_depth(c);
     Expr *row = code_for(c, "row", value_dim(output_of(node), 0));
-    Var *nodes = walk(c, node, row, ex_times_plus(c, group, forest->trees, first), count);
-    Expr *value = entry(c, node, THRESHOLDS, ex_load(c, nodes, code_for(c, "tree", count)));
+    Expr *first_root = ex_times_plus(c, group, forest->trees, first);
+    Expr *value = entry(c, node, THRESHOLDS, for_leaves(c, node, row, first_root, count));
     Expr *target = group;
     if (node->inputs.count > LEAVES) {
         Expr *leaf = code_let(c, "leaf", ex_unchecked_cast(c, value, DT_INDEX));

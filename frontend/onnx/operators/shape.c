@@ -184,7 +184,7 @@ static Value *import_space_to_depth(Graph *g, OnnxNode *n)
 
 static const Operator OPERATORS[] = {
     {"CenterCropPad", 18, 2, 2, import_center_crop_pad, .shape_inputs = INPUT(1)},
-    {"Concat", 4, 1, VARIADIC, import_concat},
+    {"Concat", 4, 1, VARIADIC, import_concat, WIDENS},
     {"DepthToSpace", 1, 1, 1, import_depth_to_space},
     {"Expand", 8, 2, 2, import_expand, .shape_inputs = INPUT(1)},
     {"Flatten", 1, 1, 1, import_flatten},
