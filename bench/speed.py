@@ -159,7 +159,8 @@ def main() -> None:
     models = [
         path.parent for folder in arguments.folders for path in sorted(folder.rglob("model.onnx"))
     ]
-    overhead, peak = call_overhead(), peak_macs_per_second() * arguments.threads
+    overhead = call_overhead()
+    peak = max(peak_macs_per_second() for _ in range(9)) * arguments.threads
     print(f"ONNX Runtime {onnxruntime.__version__}; `{arguments.cc}`", end="; ")
     print(f"threads: {arguments.threads}; peak {2 * peak / 1e9:.0f} GFLOP/s\n")
     print("| model | aotc, ms | ONNX Runtime, ms | ratio | share of peak | difference |")

@@ -42,6 +42,19 @@ ALWAYS_INLINE float exp_f32(float x)
     return (expm1_near_zero(r) + 1.0f) * first * second;
 }
 
+// piece: decay_f32
+/* e^x for x <= 0, in fewer steps. It is 0 below about -87.7, so it is seldom subnormal. */
+ALWAYS_INLINE float decay_f32(float x)
+{
+    x = x < -88.0f ? -88.0f : x;
+    /* Adding 1.5 * 2^23 + 127 rounds to an integer and leaves n + 127 in the low bits. */
+    uint32_t biased = f32_to_bits(x * 1.442695f + 12583039.0f);
+    float n = (float)(int32_t)(biased - 0x4b40007fu);
+    float r = x - n * 0.69314575f - n * 1.4286068e-6f;
+    float power = f32_from_bits(biased << 23);
+    return expm1_near_zero(r) * power + power;
+}
+
 // piece: log_f32
 /* ln(x) = n * ln(2) + ln(1 + f), where sqrt(1/2) <= 1 + f < sqrt(2). */
 ALWAYS_INLINE float log_f32(float x)

@@ -82,6 +82,18 @@ START_TEST(sigmoid_matches_libm)
 }
 END_TEST
 
+START_TEST(decay_matches_libm_until_it_is_zero)
+{
+    for (int i = 0; i < 87 * 4096; i++) {
+        float x = (float)-i / 4096;
+        if (ulp_error(decay_f32(x), exp(x)) > 1.5)
+            ck_abort_msg("at %.9g: got %.9g", x, decay_f32(x));
+    }
+    ck_assert(decay_f32(0) == 1 && decay_f32(-88) == 0 && decay_f32(-INFINITY) == 0);
+    ck_assert(isnan(decay_f32(NAN)));
+}
+END_TEST
+
 START_TEST(saturating_functions_never_pass_one)
 {
     for (int i = 2 * 16384; i < 32 * 16384; i++) {
@@ -93,4 +105,5 @@ START_TEST(saturating_functions_never_pass_one)
 END_TEST
 
 TEST_MAIN("maths", exp_matches_libm, log_matches_libm, tanh_matches_libm, erf_matches_libm,
-          sigmoid_matches_libm, saturating_functions_never_pass_one)
+          sigmoid_matches_libm, decay_matches_libm_until_it_is_zero,
+          saturating_functions_never_pass_one)

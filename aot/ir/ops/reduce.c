@@ -108,6 +108,7 @@ typedef struct Line {
     const Node *node;
     Position at;
     int axis;
+    Expr *greatest;
 } Line;
 
 static Expr *line_input(Code *c, Expr *const *counters, const void *data)
@@ -124,6 +125,14 @@ static Expr *line_output(Code *c, Expr *const *counters, const void *data)
     return output_element(c, line->node, 0, &at);
 }
 
+static Expr *store_exponential(Code *c, Expr *const *counters, const void *data)
+{
+    Expr *shifted = ex_sub(c, line_input(c, counters, data), ((const Line *)data)->greatest);
+    Expr *exponential = code_let(c, "exponential", ex_unary(c, OP_DECAY, shifted));
+    code_assign(c, line_output(c, counters, data), exponential);
+    return exponential;
+}
+
 /* The greatest element is taken off first, so that exp cannot overflow. */
 static void softmax_routine(Code *c, const Node *node)
 {
@@ -136,16 +145,12 @@ static void softmax_routine(Code *c, const Node *node)
     ranges_add(&along, NULL, ex_int(c, 0), ex_int(c, extent));
     Expr *greatest = lower_reduce(c, OP_MAX, x->dtype, &along, line_input, &line);
 
-    Expr *i = code_for(c, NULL, extent);
-    Expr *shifted = ex_sub(c, line_input(c, &i, &line), greatest);
-    code_assign(c, line_output(c, &i, &line), ex_unary(c, OP_EXP, shifted));
-    code_end(c);
-
-    Expr *sum = lower_reduce(c, OP_ADD, x->dtype, &along, line_output, &line);
+    line.greatest = greatest;
+    Expr *sum = lower_reduce(c, OP_ADD, x->dtype, &along, store_exponential, &line);
     Expr *factor = softmax->is_log
                        ? code_let(c, "log_sum", ex_unary(c, OP_LOG, sum))
                        : code_let(c, "scale", ex_div(c, ex_number(c, x->dtype, 1), sum));
-    i = code_for(c, NULL, extent);
+    Expr *i = code_for(c, NULL, extent);
     Expr *y = line_output(c, &i, &line);
     if (softmax->is_log)
         code_assign(c, y, ex_sub(c, ex_sub(c, line_input(c, &i, &line), greatest), factor));
