@@ -18,6 +18,6 @@ const Target GENERIC_TARGET = {
     .lanes = 8,
     .registers = 16,
     .alignment = 64,
-    .cache_bytes = 192 << 10,
+    .cache_bytes = 96 << 10,
     .int8_tiles = &INT8_TILES,
 };

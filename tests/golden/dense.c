@@ -34,11 +34,12 @@ int dense_run(dense_workspace *workspace, const float *features, float *probabil
 #define AOTC_NO_DISPATCH
 #endif
 
-/* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. */
+/* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. Its
+ * predictive commoning would spill the registers of a tile. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
     !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__aarch64__))
 #pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math", \
-                     "fp-contract=fast")
+                     "fp-contract=fast", "no-predictive-commoning")
 #endif
 
 /* Each layer keeps its own stack frame, and its own line in a profile. */
@@ -79,19 +80,16 @@ ALWAYS_INLINE float expm1_near_zero(float r)
     return p * (r * r) + r;
 }
 
-/* e^x = 2^n * e^r, where n = round(x / ln(2)). */
-ALWAYS_INLINE float exp_f32(float x)
+/* e^x for x <= 0, in fewer steps. It is 0 below about -87.7, so it is seldom subnormal. */
+ALWAYS_INLINE float decay_f32(float x)
 {
-    x = x < -176.0f ? -176.0f : x;
-    x = x > 89.0f ? 89.0f : x;
-    /* Adding 1.5 * 2^23 + 254 rounds to an integer and leaves n + 254 in the low bits. */
-    uint32_t biased = f32_to_bits(x * 1.442695f + 12583166.0f);
-    float n = (float)(int32_t)(biased - 0x4b4000feu);
+    x = x < -88.0f ? -88.0f : x;
+    /* Adding 1.5 * 2^23 + 127 rounds to an integer and leaves n + 127 in the low bits. */
+    uint32_t biased = f32_to_bits(x * 1.442695f + 12583039.0f);
+    float n = (float)(int32_t)(biased - 0x4b40007fu);
     float r = x - n * 0.69314575f - n * 1.4286068e-6f;
-    /* 2^n is applied in two halves, so that results overflow and underflow correctly. */
-    float first = f32_from_bits(biased / 2 << 23);
-    float second = f32_from_bits((biased - biased / 2) << 23);
-    return (expm1_near_zero(r) + 1.0f) * first * second;
+    float power = f32_from_bits(biased << 23);
+    return expm1_near_zero(r) * power + power;
 }
 
 /* How many floats the build's own instruction set takes at once. */
@@ -239,11 +237,12 @@ KERNEL void layer_softmax_3(const float *restrict x, float *restrict y)
     float greatest = -INFINITY;
     for (int i = 0; i < 3; i++)
         greatest = max_f32(greatest, x[i]);
-    for (int i = 0; i < 3; i++)
-        y[i] = exp_f32(x[i] - greatest);
     float sum = 0.0f;
-    for (int i = 0; i < 3; i++)
-        sum += y[i];
+    for (int i = 0; i < 3; i++) {
+        const float exponential = decay_f32(x[i] - greatest);
+        y[i] = exponential;
+        sum += exponential;
+    }
     const float scale = 1.0f / sum;
     for (int i = 0; i < 3; i++)
         y[i] *= scale;
