@@ -87,8 +87,15 @@ def aotc_runner(
     return repeat, outputs, manifest["macs"]
 
 
-def peer_runner(model: str | bytes, feeds: Feeds, threads: int) -> tuple[Repeat, list[Any]]:
-    """The runner, and its results."""
+def peer_results(model: str, feeds: Feeds) -> list[Any]:
+    """Without its optimiser, which rounds quantized models in ways of its own."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 3
+    return list(onnxruntime.InferenceSession(model, options).run(None, feeds))
+
+
+def peer_runner(model: str | bytes, feeds: Feeds, threads: int) -> Repeat:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     # Or its idle threads would spin through the other side's turn.
@@ -99,9 +106,7 @@ def peer_runner(model: str | bytes, feeds: Feeds, threads: int) -> tuple[Repeat,
         bound.bind_cpu_input(name, feeds[name])
     for port in session.get_outputs():
         bound.bind_output(port.name)
-    return lambda times: [session.run_with_iobinding(bound) for _ in range(times)], session.run(
-        None, feeds
-    )
+    return lambda times: [session.run_with_iobinding(bound) for _ in range(times)]
 
 
 def best_seconds(runners: list[Repeat]) -> list[float]:
@@ -115,10 +120,10 @@ def best_seconds(runners: list[Repeat]) -> list[float]:
     return [min(column) for column in zip(*rounds, strict=True)]
 
 
-def call_overhead() -> float:
+def idle_peer() -> Repeat:
     header = '<ir_version: 8, opset_import: ["" : 17]>'
     model = onnx.parser.parse_model(header + "g (float[1] x) => (float[1] y) { y = Identity(x) }")
-    return best_seconds([peer_runner(model.SerializeToString(), {"x": np.ones(1, "f")}, 1)[0]])[0]
+    return peer_runner(model.SerializeToString(), {"x": np.ones(1, "f")}, 1)
 
 
 def relative_error(ours: NDArray[Any], theirs: Any) -> float:
@@ -128,12 +133,13 @@ def relative_error(ours: NDArray[Any], theirs: Any) -> float:
     return float(np.abs(ours - wanted).max() / max(np.abs(wanted).max(), 1e-30))
 
 
-def measure(model: Path, cc: list[str], threads: int, overhead: float) -> Result:
+def measure(model: Path, cc: list[str], threads: int) -> Result:
     feeds = feeds_of(model)
     with tempfile.TemporaryDirectory() as folder:
         ours, outputs, macs = aotc_runner(model, feeds, cc, threads, Path(folder))
-    theirs, wanted = peer_runner(str(model / "model.onnx"), feeds, threads)
-    our_time, their_time = best_seconds([ours, theirs])
+    wanted = peer_results(str(model / "model.onnx"), feeds)
+    theirs = peer_runner(str(model / "model.onnx"), feeds, threads)
+    our_time, their_time, overhead = best_seconds([ours, theirs, idle_peer()])
     error = max(relative_error(*pair) for pair in zip(outputs, wanted, strict=True))
     return Result(our_time, max(their_time - overhead, their_time / 10), macs, error)
 
@@ -159,7 +165,6 @@ def main() -> None:
     models = [
         path.parent for folder in arguments.folders for path in sorted(folder.rglob("model.onnx"))
     ]
-    overhead = call_overhead()
     peak = max(peak_macs_per_second() for _ in range(9)) * arguments.threads
     print(f"ONNX Runtime {onnxruntime.__version__}; `{arguments.cc}`", end="; ")
     print(f"threads: {arguments.threads}; peak {2 * peak / 1e9:.0f} GFLOP/s\n")
@@ -167,7 +172,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|")
     ratios = {}
     for model in models:
-        r = measure(model, shlex.split(arguments.cc), arguments.threads, overhead)
+        r = measure(model, shlex.split(arguments.cc), arguments.threads)
         ratios[model.name] = r.theirs / r.ours
         print(
             f"| {model.name} | {r.ours * 1e3:.3g} | {r.theirs * 1e3:.3g} | {r.theirs / r.ours:.2f} "
