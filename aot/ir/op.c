@@ -45,3 +45,11 @@ void expect_same_dtype(Graph *g, const Value *a, const Value *b)
         fail(g->ctx, "its inputs must have one element type, but they are %s and %s",
              dtype_name(a->dtype), dtype_name(b->dtype));
 }
+
+Value *add_broadcast_output(Graph *g, Node *node, DType dtype)
+{
+    Dims shape = SCALAR_SHAPE;
+    EACH (const Value, input, node->inputs)
+        shape = dims_broadcast(g->ctx, shape, input->shape);
+    return node_add_output(node, dtype, shape);
+}

@@ -121,5 +121,7 @@ Access access_memory(const Node *node, int input);
 /* For type rules. */
 void expect_kind(Graph *g, const Node *node, const Value *value, int kinds);
 void expect_same_dtype(Graph *g, const Value *a, const Value *b);
+/* An output of the shape that all the inputs broadcast to. */
+Value *add_broadcast_output(Graph *g, Node *node, DType dtype);
 
 #endif

@@ -68,10 +68,15 @@ static Value *narrowest(Value *weights)
     return weights->is_known && made_by(weights, &CAST_OP) ? input_of(weights->node, 0) : weights;
 }
 
+/* Stored weights are packed now, whatever the padding adds; anything else is packed in each run. */
+static Value *finish_packing(Graph *g, Value *packed, const Value *source)
+{
+    return op_cast(g, is_stored_constant(source) ? fold_value(g, packed) : packed, DT_F32);
+}
+
 static Value *pack(Graph *g, Value *matrix, int64_t width)
 {
-    Value *packed = in_panels(g, matrix, width);
-    return op_cast(g, is_stored_constant(matrix) ? fold_value(g, packed) : packed, DT_F32);
+    return finish_packing(g, in_panels(g, matrix, width), matrix);
 }
 
 static Value *tile_matmul(Graph *g, Value *a, Value *b, const Target *target)
@@ -161,9 +166,7 @@ static Value *dot_conv(Graph *g, const Node *node, const Target *target)
     weights = op_flatten(g, op_pad_to(g, weights, -2, channels), weights->shape.rank - 1);
     int64_t depth = value_dim(weights, 0) / lanes;
     Value *packed = op_reshape(g, op_move_axis(g, weights, 1, 0), DIMS(1, filters, depth, lanes));
-    packed = op_cast(
-        g, is_stored_constant(narrowest(input_of(node, 1))) ? fold_value(g, packed) : packed,
-        DT_F32);
+    packed = finish_packing(g, packed, narrowest(input_of(node, 1)));
     Tile tile = {min64(tiled_conv_rows(&conv.window, y->shape), lanes), lanes, filters};
     return op_dot_conv(g, x, packed, &conv.window, tile);
 }

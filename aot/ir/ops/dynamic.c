@@ -192,7 +192,7 @@ static Value *resolve_slice(Graph *g, const Node *node)
     Dims starts = dims_input(g, node, 1), ends = dims_input(g, node, 2);
     Dims axes = dims_input(g, node, 3), steps = dims_input(g, node, 4);
     check_slice_lists(g, x, input_of(node, 1), input_of(node, 2), axes, steps);
-    SliceAttrs slice = {dims_filled(x->shape.rank, 0), dims_filled(x->shape.rank, 1), x->shape};
+    SliceAttrs slice = whole_slice(x);
     for (int i = 0; i < axes.rank; i++) {
         int axis = axis_index(g->ctx, axes.at[i], x->shape.rank);
         int64_t extent = x->shape.at[axis], step = clamp64(steps.at[i], -extent - 1, extent + 1);

@@ -3,14 +3,6 @@
 #include "aot/ir/lower.h"
 #include "aot/ir/ops/source.h"
 
-static Dims broadcast_shape(Graph *g, const Node *node)
-{
-    Dims shape = SCALAR_SHAPE;
-    EACH (const Value, input, node->inputs)
-        shape = dims_broadcast(g->ctx, shape, input->shape);
-    return shape;
-}
-
 bool is_pointwise(const Node *node)
 {
     return node->op->fusion == FUSION_ELEMENTWISE && !node->op->access;
@@ -54,7 +46,7 @@ static void infer_map(Graph *g, Node *node)
             expect_same_dtype(g, input_of(node, i), last);
     }
     expect_kind(g, node, last, info->kinds);
-    node_add_output(node, info->is_predicate ? DT_BOOL : last->dtype, broadcast_shape(g, node));
+    add_broadcast_output(g, node, info->is_predicate ? DT_BOOL : last->dtype);
 }
 
 static Expr *map_element(Code *c, const Node *node, const Position *at)
@@ -130,8 +122,7 @@ typedef struct CastAttrs {
 
 static void infer_cast(Graph *g, Node *node)
 {
-    Value *y =
-        node_add_output(node, ((const CastAttrs *)node->attrs)->to, broadcast_shape(g, node));
+    Value *y = add_broadcast_output(g, node, ((const CastAttrs *)node->attrs)->to);
     y->is_known = y->is_known && y->dtype != DT_SIZE;
 }
 
@@ -197,7 +188,7 @@ static void infer_elemwise_sum(Graph *g, Node *node)
     expect_kind(g, node, input_of(node, 0), KIND_NUMBER);
     EACH (const Value, input, node->inputs)
         expect_same_dtype(g, input_of(node, 0), input);
-    node_add_output(node, input_of(node, 0)->dtype, broadcast_shape(g, node));
+    add_broadcast_output(g, node, input_of(node, 0)->dtype);
 }
 
 static Expr *elemwise_sum_element(Code *c, const Node *node, const Position *at)
@@ -229,7 +220,7 @@ typedef struct GuardAttrs {
 static void infer_guard(Graph *g, Node *node)
 {
     expect_kind(g, node, input_of(node, 1), KIND_BOOL);
-    node_add_output(node, input_of(node, 0)->dtype, broadcast_shape(g, node));
+    add_broadcast_output(g, node, input_of(node, 0)->dtype);
 }
 
 static Expr *guard_element(Code *c, const Node *node, const Position *at)

@@ -111,14 +111,6 @@ Value *op_integer_conv(Graph *g, Value *x, Value *weights, Value *padding, Integ
     return graph_apply(g, &INTEGER_CONV_OP, &attrs, (Value *[]){x, weights, padding}, 3);
 }
 
-void add_broadcast_output(Graph *g, Node *node, DType dtype)
-{
-    Dims shape = SCALAR_SHAPE;
-    EACH (const Value, input, node->inputs)
-        shape = dims_broadcast(g->ctx, input->shape, shape);
-    node_add_output(node, dtype, shape);
-}
-
 static void infer_integer_add(Graph *g, Node *node)
 {
     expect_same_dtype(g, input_of(node, 1), input_of(node, 3));

@@ -64,7 +64,4 @@ bool factor_is_short(Factor factor, DType to);
 /* What a requantize node with known parameters makes of a sum, in a channel of its last axis. */
 int32_t requantized_number(Graph *g, const Node *node, int64_t channel, int64_t sum);
 
-/* For type rules: an output of the shape that all the inputs broadcast to. */
-void add_broadcast_output(Graph *g, Node *node, DType dtype);
-
 #endif

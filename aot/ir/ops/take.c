@@ -122,7 +122,7 @@ Value *op_take(Graph *g, Value *x, Value *indices, int axis)
         return take(g, x, indices, axis, false);
     Value *table = op_index_table(g, indices, DIMS(value_dim(x, axis)));
     Value *taken = take(g, x, table, axis, true);
-    SliceAttrs slice = {dims_filled(x->shape.rank, 0), dims_filled(x->shape.rank, 1), x->shape};
+    SliceAttrs slice = whole_slice(x);
     slice.begin.at[axis] = value_int_at(g, table, 0);
     slice.step.at[axis] = even_step(g, table);
     slice.shape.at[axis] = value_count(table);

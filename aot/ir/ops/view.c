@@ -273,14 +273,14 @@ Value *op_copy(Graph *g, Value *x)
     return output_of(graph_add(g, &COPY_OP, NULL, &x, 1));
 }
 
-static SliceAttrs whole_of(const Value *x)
+SliceAttrs whole_slice(const Value *x)
 {
     return (SliceAttrs){dims_filled(x->shape.rank, 0), dims_filled(x->shape.rank, 1), x->shape};
 }
 
 Value *op_slice(Graph *g, Value *x, int axis, int64_t begin, int64_t count)
 {
-    SliceAttrs slice = whole_of(x);
+    SliceAttrs slice = whole_slice(x);
     axis = axis_index(g->ctx, axis, x->shape.rank);
     slice.begin.at[axis] = begin;
     slice.shape.at[axis] = count;
@@ -295,7 +295,7 @@ Value *op_pick(Graph *g, Value *x, int axis, int64_t index)
 
 Value *op_reverse(Graph *g, Value *x, Axes axes)
 {
-    SliceAttrs slice = whole_of(x);
+    SliceAttrs slice = whole_slice(x);
     for (int i = 0; i < x->shape.rank; i++) {
         if (axes & AXIS(i)) {
             slice.begin.at[i] = x->shape.at[i] - 1;

@@ -48,5 +48,7 @@ Value *op_along_axis(Graph *g, Value *vector, int axis, int rank);
 Value *op_tile(Graph *g, Value *x, Dims repeats);
 
 Dims transpose_axes(const Node *node);
+/* The slice that takes all of x, to narrow axis by axis. */
+SliceAttrs whole_slice(const Value *x);
 
 #endif
