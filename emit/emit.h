@@ -55,6 +55,9 @@ FileWriter emit_c_file;
 FileWriter emit_weights_file;
 const char *emit_header(const Emitter *e);
 
+/* Make rules, which Ninja and CMake read too. */
+const char *emit_depfile(Context *ctx, const char *output, const StringList *inputs);
+
 const char *emit_manifest(const Emitter *e);
 /* The caller frees it. */
 struct cJSON *manifest_json(const Emitter *e);

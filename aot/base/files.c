@@ -1,55 +1,64 @@
 #include "aot/base/files.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "aot/base/system.h"
 #include "aot/base/text.h"
 
-static _Noreturn void fail_on(Context *ctx, const char *action, const char *path, int error)
+void fail_on_file(Context *ctx, const char *action, const char *path, int error)
 {
     refuse(ctx, "cannot %s '%s': %s", action, printable(ctx, path), strerror(error));
 }
 
-Bytes file_read(Context *ctx, const char *path)
+int64_t file_size(Context *ctx, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        fail_on(ctx, "read", path, errno);
-    if (!S_ISREG(status.st_mode))
+    FileStatus status = system_status(path);
+    if (status.kind == FILE_MISSING)
+        fail_on_file(ctx, "read", path, status.error);
+    if (status.kind != FILE_REGULAR)
         refuse(ctx, "cannot read '%s': it is %s, not a file", printable(ctx, path),
-               S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
-    size_t size = (size_t)status.st_size;
+               status.kind == FILE_FOLDER ? "a folder" : "a pipe or a device");
+    return (int64_t)status.size;
+}
+
+Bytes file_read_start(Context *ctx, const char *path, size_t most)
+{
+    uint64_t length = (uint64_t)file_size(ctx, path);
+    size_t size = length < most ? (size_t)length : most;
+    if (size == SIZE_MAX)
+        fail_on_file(ctx, "read", path, EFBIG);
     uint8_t *data = allocate(ctx, size + 1);
-    FILE *file = fopen(path, "rb");
+    FILE *file = system_open(path, "rb");
     if (!file)
-        fail_on(ctx, "read", path, errno);
+        fail_on_file(ctx, "read", path, errno);
     bool whole = fread(data, 1, size, file) == size;
     fclose(file);
     if (!whole)
-        fail_on(ctx, "read", path, EIO);
+        fail_on_file(ctx, "read", path, EIO);
     return (Bytes){data, size};
+}
+
+Bytes file_read(Context *ctx, const char *path)
+{
+    return file_read_start(ctx, path, SIZE_MAX);
 }
 
 bool file_exists(const char *path)
 {
-    return access(path, F_OK) == 0;
+    return system_status(path).kind != FILE_MISSING;
 }
 
 const char *path_resolve(Context *ctx, const char *path)
 {
-    char *resolved = realpath(path, NULL);
-    const char *copy = resolved ? format(ctx, "%s", resolved) : NULL;
-    free(resolved);
-    return copy;
+    return system_resolve(ctx, path);
 }
 
 const char *path_file_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    for (const char *separator; (separator = strpbrk(path, SYSTEM_SEPARATORS));)
+        path = separator + 1;
+    return path;
 }
 
 const char *path_folder(Context *ctx, const char *path)
@@ -58,17 +67,20 @@ const char *path_folder(Context *ctx, const char *path)
     return length ? string_from_bytes(ctx, path, length > 1 ? length - 1 : 1) : ".";
 }
 
-/* Where a write to `path` lands: a link is written through, not replaced. */
-static const char *destination(Context *ctx, const char *path)
+const char *path_destination(Context *ctx, const char *path)
 {
     const char *existing = path_resolve(ctx, path);
     const char *folder = path_resolve(ctx, path_folder(ctx, path));
     return existing ? existing : folder ? format(ctx, "%s/%s", folder, path_file_name(path)) : path;
 }
 
+/* One file has many names where there are hard links, or where case is ignored. */
 bool same_file(Context *ctx, const char *a, const char *b)
 {
-    return equal(destination(ctx, a), destination(ctx, b));
+    FileStatus first = system_status(a), second = system_status(b);
+    bool are_one = first.kind == FILE_REGULAR && second.kind == FILE_REGULAR && first.number &&
+                   first.number == second.number && first.volume == second.volume;
+    return are_one || equal(path_destination(ctx, a), path_destination(ctx, b));
 }
 
 void write_string(Sink *sink, const void *data)
@@ -76,21 +88,32 @@ void write_string(Sink *sink, const void *data)
     sink->write(sink, data, strlen(data));
 }
 
-typedef struct FileSink {
+typedef struct ComparingSink {
     Sink sink;
     FILE *file;
     bool skips_returns;
     size_t line;
-    int error;
-} FileSink;
+    size_t next, end;
+    unsigned char ahead[BUFSIZ];
+} ComparingSink;
+
+/* As getc(), which is slow where it takes a lock. */
+static int next_byte(ComparingSink *s)
+{
+    if (s->next == s->end) {
+        s->end = fread(s->ahead, 1, sizeof s->ahead, s->file);
+        s->next = 0;
+    }
+    return s->next < s->end ? s->ahead[s->next++] : EOF;
+}
 
 static void compare_part(Sink *sink, const void *bytes, size_t size)
 {
-    FileSink *s = (FileSink *)sink;
+    ComparingSink *s = (ComparingSink *)sink;
     for (const unsigned char *wanted = bytes; size && !sink->is_done; size--, wanted++) {
-        int found = getc_unlocked(s->file);
+        int found = next_byte(s);
         if (found == '\r' && *wanted == '\n' && s->skips_returns)
-            found = getc_unlocked(s->file);
+            found = next_byte(s);
         sink->is_done = found != *wanted;
         s->line += !sink->is_done && found == '\n';
     }
@@ -98,74 +121,12 @@ static void compare_part(Sink *sink, const void *bytes, size_t size)
 
 size_t file_difference(const OutputFile *file, bool allows_crlf)
 {
-    FileSink s = {{compare_part}, fopen(file->path, "rb"), allows_crlf && !file->is_binary, 1};
+    ComparingSink s = {
+        {compare_part}, system_open(file->path, "rb"), allows_crlf && !file->is_binary, 1};
     if (!s.file)
         return 1;
     file->write(&s.sink, file->data);
-    bool is_same = !s.sink.is_done && getc(s.file) == EOF;
+    bool is_same = !s.sink.is_done && next_byte(&s) == EOF;
     fclose(s.file);
     return is_same ? 0 : s.line;
-}
-
-static void write_part(Sink *sink, const void *bytes, size_t size)
-{
-    FileSink *s = (FileSink *)sink;
-    if (size && !sink->is_done && fwrite(bytes, 1, size, s->file) != size) {
-        s->error = errno;
-        sink->is_done = true;
-    }
-}
-
-/* Returns 0 or an errno. */
-static int write_whole(const char *path, const char *mode, const OutputFile *content)
-{
-    FileSink s = {{write_part}, fopen(path, mode)};
-    if (!s.file)
-        return errno;
-    content->write(&s.sink, content->data);
-    return fclose(s.file) != 0 && !s.error ? errno : s.error;
-}
-
-typedef struct Staged {
-    const char *temporary; /* NULL if there is nothing to move */
-    const char *place;
-} Staged;
-
-static int stage(Context *ctx, const OutputFile *file, Staged *staged)
-{
-    struct stat status;
-    bool exists = stat(file->path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) /* such as /dev/stdout, which must not be replaced */
-        return write_whole(file->path, "wb", file);
-    if (exists && !file_difference(file, false))
-        return 0;
-    staged->place = destination(ctx, file->path);
-    staged->temporary = format(ctx, "%s.%ld.tmp", staged->place, (long)getpid());
-    int error = write_whole(staged->temporary, "wbx", file);
-    if (!error && exists && chmod(staged->temporary, status.st_mode & 0777) != 0)
-        return errno;
-    return error;
-}
-
-void files_replace(Context *ctx, const OutputFiles *files)
-{
-    Staged *staged = NEW_ARRAY(ctx, Staged, files->count);
-    const char *culprit = NULL;
-    int error = 0;
-    for (int i = 0; i < files->count && !error; i++) {
-        culprit = files->items[i].path;
-        error = stage(ctx, &files->items[i], &staged[i]);
-    }
-    for (int i = 0; i < files->count; i++) {
-        if (!staged[i].temporary)
-            continue;
-        if (!error && rename(staged[i].temporary, staged[i].place) != 0) {
-            culprit = files->items[i].path;
-            error = errno;
-        }
-        if (error)
-            remove(staged[i].temporary);
-    }
-    if (error)
-        fail_on(ctx, "write", culprit, error);
 }

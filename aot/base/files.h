@@ -1,4 +1,4 @@
-/* Reading files, and replacing a set of them so that none is ever half written. */
+/* Paths, reading files, and replacing a set of them so that none is ever half written. */
 #ifndef AOT_BASE_FILES_H
 #define AOT_BASE_FILES_H
 
@@ -21,8 +21,13 @@ typedef struct OutputFile {
 
 typedef LIST(OutputFile) OutputFiles;
 
-/* A NUL follows the data. */
+/* Says "cannot ACTION 'PATH'", and the meaning of the errno. */
+_Noreturn void fail_on_file(Context *ctx, const char *action, const char *path, int error);
+
+/* Each refuses what is not an ordinary file. A NUL follows the data. */
+int64_t file_size(Context *ctx, const char *path);
 Bytes file_read(Context *ctx, const char *path);
+Bytes file_read_start(Context *ctx, const char *path, size_t most);
 bool file_exists(const char *path);
 /* Whether two paths lead to one file, which need not exist yet. */
 bool same_file(Context *ctx, const char *a, const char *b);
@@ -34,13 +39,15 @@ FileWriter write_string;
  * the line ends that Git gives it on Windows. */
 size_t file_difference(const OutputFile *file, bool allows_crlf);
 
-/* Writes every file beside its place, and only then moves them in. A file that already has its
- * content is left alone, and keeps its modification time. */
+/* In files_replace.c. Replaces all of the files or, after an error or an interrupt, none. A file
+ * that already has its content is left alone, and keeps its modification time. */
 void files_replace(Context *ctx, const OutputFiles *files);
 
 const char *path_folder(Context *ctx, const char *path);
 const char *path_file_name(const char *path);
 /* With links followed; NULL if there is no such file. */
 const char *path_resolve(Context *ctx, const char *path);
+/* Where a write to `path` lands: a link is written through, not replaced. */
+const char *path_destination(Context *ctx, const char *path);
 
 #endif

@@ -1,18 +1,12 @@
 #include "aot/base/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "aot/base/files.h"
+#include "aot/base/system.h"
 #include "aot/base/text.h"
-
-enum { CANNOT_START = 127 };
 
 void add_words(Context *ctx, StringList *command, const char *text)
 {
@@ -23,45 +17,32 @@ void add_words(Context *ctx, StringList *command, const char *text)
     }
 }
 
-static _Noreturn void become(const char **words, const char *folder, int log)
+int process_run(Context *ctx, const Process *process)
 {
-    int nothing = open("/dev/null", O_RDONLY);
-    if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(log, STDOUT_FILENO) >= 0 &&
-        dup2(log, STDERR_FILENO) >= 0 && (!folder || chdir(folder) == 0))
-        execvp(words[0], (char *const *)words);
-    _exit(CANNOT_START);
-}
-
-static void close_log(FILE *log, bool is_shown)
-{
-    char bytes[BUFSIZ];
-    if (is_shown && fseek(log, 0, SEEK_SET) == 0)
-        for (size_t size; (size = fread(bytes, 1, sizeof bytes, log)) > 0;)
-            fwrite(bytes, 1, size, stderr);
+    ENSURE(process->command.count > 0);
+    const char *program = printable(ctx, process->command.items[0]);
+    const char *log_path = format(ctx, "%s/log", process->folder);
+    FILE *log = system_open(log_path, "wb");
+    if (!log)
+        fail_on_file(ctx, "write", log_path, errno);
+    Exit ending =
+        system_run(ctx, process->command, process->runs_in_folder ? process->folder : NULL, log,
+                   process->seconds);
     fclose(log);
-}
-
-int process_run(Context *ctx, StringList command, const char *folder, const char *advice)
-{
-    ENSURE(command.count > 0);
-    const char *program = printable(ctx, command.items[0]);
-    PUSH(ctx, command, NULL);
-    FILE *log = tmpfile();
-    pid_t child = fork();
-    if (child == 0)
-        become(command.items, folder, log ? fileno(log) : STDERR_FILENO);
-    int status = 0, error = child < 0 ? errno : 0;
-    while (!error && waitpid(child, &status, 0) < 0)
-        error = errno == EINTR ? 0 : errno;
-    if (log)
-        close_log(log, status != 0);
-    if (error)
-        fail(ctx, "cannot run '%s': %s", program, strerror(error));
-    if (WIFSIGNALED(status))
-        fail(ctx, "'%s' was ended by a signal: %s", program, strsignal(WTERMSIG(status)));
-    if (WEXITSTATUS(status) == CANNOT_START)
-        fail(ctx, "cannot start '%s'; %s", program, advice);
-    return WEXITSTATUS(status);
+    if (system_is_interrupted())
+        fail(ctx, "interrupted");
+    if (ending.kind != EXIT_RETURNED || ending.status) {
+        Bytes printed = file_read(ctx, log_path);
+        fwrite(printed.data, 1, printed.size, stderr);
+    }
+    if (ending.kind == EXIT_NOT_STARTED)
+        fail(ctx, "cannot start '%s'; %s", program, process->if_not_started);
+    if (ending.kind == EXIT_TIMED_OUT)
+        fail(ctx, "'%s' was stopped after %d s; %s", program, process->seconds,
+             process->if_too_slow);
+    if (ending.kind == EXIT_CRASHED)
+        fail(ctx, "'%s' was ended by %s", program, ending.cause);
+    return ending.status;
 }
 
 typedef struct Tenancy {
@@ -76,26 +57,22 @@ static void run_body(void *data)
     tenancy->body(tenancy->folder, tenancy->data);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status;
-    (void)kind;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
 void with_temporary_folder(Context *ctx, void (*body)(const char *folder, void *data), void *data)
 {
-    enum { OPEN_FOLDERS = 8 };
-    const char *named = getenv("TMPDIR"), *parent = named ? path_resolve(ctx, named) : NULL;
-    parent = parent ? parent : "/tmp";
-    char *folder = (char *)format(ctx, "%s/aotc-XXXXXX", parent);
-    if (!mkdtemp(folder))
-        fail(ctx, "cannot make a folder in '%s': %s; name another in TMPDIR",
-             printable(ctx, parent), strerror(errno));
-    bool is_done = context_try(ctx, run_body, &(Tenancy){body, folder, data});
-    nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    const char *root = system_temporary_root(ctx), *folder = NULL;
+    system_hold_interrupts();
+    int error = EEXIST;
+    for (unsigned long number = (unsigned long)time(NULL); error == EEXIST; number++) {
+        folder = format(ctx, "%s/aotc-%lx", root, number);
+        error = system_make_folder(folder);
+    }
+    bool is_done = !error && context_try(ctx, run_body, &(Tenancy){body, folder, data});
+    if (!error)
+        system_remove_folder(ctx, folder);
+    system_release_interrupts();
+    if (error)
+        fail(ctx, "cannot make a folder in '%s': %s; name another in TMPDIR", printable(ctx, root),
+             strerror(error));
     if (!is_done)
         fail_again(ctx, ctx->error);
 }
@@ -104,11 +81,11 @@ const char *write_in_folder(Context *ctx, const char *folder, const char *name, 
                             size_t size)
 {
     for (const char *slash = name; (slash = strchr(slash, '/')); slash++)
-        mkdir(format(ctx, "%s/%.*s", folder, (int)(slash - name), name), S_IRWXU);
+        system_make_folder(format(ctx, "%s/%.*s", folder, (int)(slash - name), name));
     const char *path = format(ctx, "%s/%s", folder, name);
-    FILE *file = fopen(path, "wb");
+    FILE *file = system_open(path, "wb");
     bool is_written = file && fwrite(bytes, 1, size, file) == size;
     if ((file && fclose(file) != 0) || !is_written)
-        fail(ctx, "cannot write '%s': %s", printable(ctx, path), strerror(errno));
+        fail_on_file(ctx, "write", path, errno);
     return path;
 }

@@ -128,31 +128,6 @@ OutputFiles generated_files(const Emitter *e, const char *stem)
     return files;
 }
 
-static void add_make_path(Text *rules, const char *path)
-{
-    if (strchr(path, '\n'))
-        fail(rules->ctx, "Make cannot name '%s'; rename it", printable(rules->ctx, path));
-    for (const char *c = path; *c; c++)
-        text_printf(rules, "%s%c", *c == '$' ? "$" : strchr(" \t#:", *c) ? "\\" : "", *c);
-}
-
-/* Each input also gets an empty rule, so that Make goes on when one is renamed. */
-static const char *make_rules(Context *ctx, const char *output, const StringList *inputs)
-{
-    Text rules = {.ctx = ctx};
-    add_make_path(&rules, output);
-    text_add(&rules, ":");
-    for (int is_rule = 0; is_rule < 2; is_rule++) {
-        EACH (const char, path, *inputs) {
-            text_add(&rules, is_rule ? "\n" : " ");
-            add_make_path(&rules, path);
-            text_add(&rules, is_rule ? ":" : "");
-        }
-        text_add(&rules, "\n");
-    }
-    return text_string(&rules);
-}
-
 void write_outputs(Context *ctx, const OutputFiles *files, const StringList *files_read)
 {
     for (int i = 0; i < files->count; i++)
@@ -176,7 +151,7 @@ int run_compile(const Arguments *arguments)
         return files_are_current(ctx, &files) ? EXIT_DONE : EXIT_REFUSED;
     if (arguments->depfile)
         add_text(ctx, &files, arguments->depfile,
-                 make_rules(ctx, arguments->output, &compilation->model.files_read));
+                 emit_depfile(ctx, arguments->output, &compilation->model.files_read));
     write_outputs(ctx, &files, &compilation->model.files_read);
     return EXIT_DONE;
 }

@@ -1,5 +1,6 @@
 #include "aot/base/progress.h"
 #include "aot/base/suggest.h"
+#include "aot/base/system.h"
 #include "aot/cli/cli.h"
 
 typedef struct Command {
@@ -106,7 +107,8 @@ static void run(void *data)
 int main(int argc, char **argv)
 {
     Context ctx = {.notes = stderr};
-    Invocation call = {argc - 1, argv + 1, .arguments = {.ctx = &ctx}};
+    char **words = system_start(&ctx, &argc, argv);
+    Invocation call = {argc, words, .arguments = {.ctx = &ctx}};
     if (!context_try(&ctx, parse, &call)) {
         fprintf(stderr, "aotc: error: %s\nTry 'aotc --help'.\n", ctx.error);
         call.status = EXIT_USAGE;

@@ -1,9 +1,9 @@
 #include "aot/cli/toolchain.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "aot/base/process.h"
+#include "aot/base/system.h"
 
 /* Each file's path and its text, both ending in NUL; then an empty path. The build generates it. */
 extern const unsigned char PROBE_FILES[];
@@ -23,7 +23,8 @@ static void unpack_probe(Context *ctx, const char *folder)
 static StringList compiler_of(const Arguments *arguments)
 {
     const Board *board = &arguments->options.target->board;
-    const char *choices[] = {arguments->cc, board->compiler, getenv("CC"), "cc"};
+    const char *choices[] = {arguments->cc, board->compiler, system_variable(arguments->ctx, "CC"),
+                             "cc"};
     StringList command = {0};
     for (int i = 0; i < COUNT_OF(choices) && !command.count; i++)
         add_words(arguments->ctx, &command, choices[i] ? choices[i] : "");
@@ -73,7 +74,9 @@ static void build(const Arguments *arguments, const char *folder, const StringLi
                                "/targets/%s/board/start.S /bench/firmware.c -lm",
                                board->board_flags, board->folder, board->folder)
                       : "/runtime_crt/probe/host.c -lm");
-    if (process_run(ctx, command, NULL, "install it, or name a C compiler with --cc"))
+    if (process_run(ctx,
+                    &(Process){command, folder,
+                               .if_not_started = "install it, or name a C compiler with --cc"}))
         fail(ctx, "'%s' could not build the model; its messages are above",
              printable(ctx, command.items[0]));
 }
@@ -85,20 +88,22 @@ void build_and_run(const Arguments *arguments, const char *folder, const StringL
     unpack_probe(ctx, folder);
     build(arguments, folder, words);
     StringList command = {0};
-    add_words(ctx, &command,
-              emulator ? format(ctx,
-                                "%s -display none -monitor none -serial none -nic none "
-                                "-semihosting -kernel probe",
-                                emulator)
-                       : "./probe");
-    int status = process_run(ctx, command, folder,
-                             emulator ? "install QEMU to run code for this target"
-                                      : "set TMPDIR to a folder from which programs may run");
+    add_in_folder(ctx, &command, folder,
+                  emulator ? format(ctx,
+                                    "%s -display none -monitor none -serial none -nic none "
+                                    "-semihosting -kernel probe",
+                                    emulator)
+                           : "/probe");
+    Process run = {command, folder, .runs_in_folder = true,
+                   .if_not_started = emulator
+                                         ? "install QEMU to run code for this target"
+                                         : "set TMPDIR to a folder from which programs may run"};
+    int status = process_run(ctx, &run);
     if (emulator && status == BOARD_NO_ROOM)
         fail(ctx, "the model does not fit in the board's RAM; try --io workspace or --ram-limit");
     if (emulator && (status == BOARD_FAULT || status == BOARD_OVERRUN))
         fail(ctx, status == BOARD_FAULT ? "the processor took a fault"
                                         : "the model wrote past its memory");
     if (status)
-        fail(ctx, "'%s' exited with the status %d", command.items[0], status);
+        fail(ctx, "'%s' exited with the status %d", path_file_name(command.items[0]), status);
 }

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 #include "runtime_crt/probe/probe.h"
 #include "targets/board.h"
@@ -13,9 +16,16 @@ const uint32_t board_tick_rate = 1000;
 
 static uint64_t nanoseconds(void)
 {
+#ifdef _WIN32
+    LARGE_INTEGER now, rate;
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&rate);
+    return (uint64_t)((double)now.QuadPart * 1e9 / (double)rate.QuadPart);
+#else
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+#endif
 }
 
 uint32_t board_ticks(void)
@@ -29,9 +39,11 @@ int main(void)
     FILE *before = fopen("before", "rb"), *after = fopen("after", "wb");
     long length = before && fseek(before, 0, SEEK_END) == 0 ? ftell(before) : -1;
     size_t size = (size_t)length;
-    void *memory = NULL;
-    if (!after || length < 0 || posix_memalign(&memory, PROBE_ALIGNMENT, size) != 0 ||
-        fseek(before, 0, SEEK_SET) != 0 || fread(memory, 1, size, before) != size)
+    char *block = after && length >= 0 ? malloc(size + PROBE_ALIGNMENT) : NULL;
+    if (!block)
+        exit(EXIT_FAILURE);
+    void *memory = block + -(uintptr_t)block % PROBE_ALIGNMENT;
+    if (fseek(before, 0, SEEK_SET) != 0 || fread(memory, 1, size, before) != size)
         exit(EXIT_FAILURE);
     const ProbeReport *report = memory;
     size_t head = sizeof *report + report->kernel_count * sizeof(ProbeKernel);
@@ -41,7 +53,7 @@ int main(void)
             fread((char *)memory + head, 1, size - head, before) != size - head)
             exit(EXIT_FAILURE);
     int has_failed = fwrite(memory, 1, size, after) != size;
-    free(memory);
+    free(block);
     fclose(before);
     return fclose(after) != 0 || has_failed;
 }

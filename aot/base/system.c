@@ -1,0 +1,501 @@
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+#ifndef _WIN32
+#define _XOPEN_SOURCE 700
+#define _FILE_OFFSET_BITS 64
+#endif
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+#include "aot/base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "aot/base/text.h"
+
+typedef void SignalHandler(int);
+
+/* Returns the handler that it replaces. */
+static SignalHandler *handle_signal(int number, SignalHandler *handler);
+
+static const int INTERRUPTS[] = {
+    SIGINT,
+    SIGTERM,
+#ifndef _WIN32
+    SIGHUP,
+    SIGPIPE,
+#endif
+};
+
+/* A process has one set of signals, so this state cannot live in a Context. */
+static volatile sig_atomic_t interrupt;
+static SignalHandler *usual_handlers[COUNT_OF(INTERRUPTS)];
+static int holds;
+
+static void note_interrupt(int number)
+{
+    interrupt = number;
+}
+
+void system_hold_interrupts(void)
+{
+    if (holds++)
+        return;
+    for (int i = 0; i < COUNT_OF(INTERRUPTS); i++) {
+        usual_handlers[i] = handle_signal(INTERRUPTS[i], note_interrupt);
+        if (usual_handlers[i] == SIG_IGN) /* as under nohup */
+            handle_signal(INTERRUPTS[i], SIG_IGN);
+    }
+}
+
+void system_release_interrupts(void)
+{
+    if (--holds)
+        return;
+    for (int i = 0; i < COUNT_OF(INTERRUPTS); i++)
+        handle_signal(INTERRUPTS[i], usual_handlers[i]);
+    if (interrupt)
+        raise(interrupt);
+}
+
+bool system_is_interrupted(void)
+{
+    return interrupt;
+}
+
+static int error_unless(bool is_done)
+{
+    return is_done ? 0 : errno;
+}
+
+#ifndef _WIN32
+
+#include <ftw.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+const char SYSTEM_SEPARATORS[] = "/";
+
+/* Without SA_RESTART, so that an interrupt also ends a wait for a pipe. */
+static SignalHandler *handle_signal(int number, SignalHandler *handler)
+{
+    struct sigaction wanted = {0}, old;
+    wanted.sa_handler = handler;
+    sigemptyset(&wanted.sa_mask);
+    sigaction(number, &wanted, &old);
+    return old.sa_handler;
+}
+
+char **system_start(Context *ctx, int *count, char **arguments)
+{
+    (void)ctx;
+    handle_signal(SIGXFSZ, SIG_IGN); /* a limit on file size then reads as a full disk does */
+    handle_signal(SIGCHLD, SIG_DFL); /* if a parent ignored it, no exit status would be kept */
+    *count -= *count > 0;
+    return arguments + 1;
+}
+
+const char *system_variable(Context *ctx, const char *name)
+{
+    (void)ctx;
+    return getenv(name);
+}
+
+bool system_is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream));
+}
+
+FileStatus system_status(const char *path)
+{
+    struct stat s;
+    if (stat(path, &s) != 0)
+        return (FileStatus){FILE_MISSING, errno};
+    FileKind kind = S_ISREG(s.st_mode)   ? FILE_REGULAR
+                    : S_ISDIR(s.st_mode) ? FILE_FOLDER
+                                         : FILE_SPECIAL;
+    return (FileStatus){kind, 0, (uint64_t)s.st_size, (uint64_t)s.st_dev, (uint64_t)s.st_ino};
+}
+
+const char *system_resolve(Context *ctx, const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    const char *copy = resolved ? format(ctx, "%s", resolved) : NULL;
+    free(resolved);
+    return copy;
+}
+
+FILE *system_open(const char *path, const char *mode)
+{
+    return fopen(path, mode);
+}
+
+FILE *system_create(const char *path)
+{
+    return fopen(path, "wbx");
+}
+
+/* Some file systems have no permissions, or cannot sync. */
+int system_prepare_successor(FILE *file, const char *old)
+{
+    struct stat status;
+    if (stat(old, &status) == 0)
+        fchmod(fileno(file), status.st_mode & 0777);
+    return error_unless(fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL));
+}
+
+int system_link(const char *path, const char *name)
+{
+    return error_unless(link(path, name) == 0);
+}
+
+int system_move(const char *from, const char *to)
+{
+    return error_unless(rename(from, to) == 0);
+}
+
+int system_remove(const char *path)
+{
+    return error_unless(remove(path) == 0);
+}
+
+int system_make_folder(const char *path)
+{
+    return error_unless(mkdir(path, S_IRWXU) == 0);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void system_remove_folder(Context *ctx, const char *path)
+{
+    enum { OPEN_FOLDERS = 8 };
+    (void)ctx;
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *system_temporary_root(Context *ctx)
+{
+    const char *named = getenv("TMPDIR"), *root = named ? system_resolve(ctx, named) : NULL;
+    return root ? root : "/tmp";
+}
+
+enum { CANNOT_START = 127 };
+
+static _Noreturn void become(const char **words, const char *folder, int log)
+{
+    int nothing = open("/dev/null", O_RDONLY);
+    if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(log, STDOUT_FILENO) >= 0 &&
+        dup2(log, STDERR_FILENO) >= 0 && (!folder || chdir(folder) == 0))
+        execvp(words[0], (char *const *)words);
+    _exit(CANNOT_START);
+}
+
+/* Polls, since POSIX has no wait with a time limit. An interrupted child gets a moment to tidy up.
+ * Returns whether it ended within the limit. */
+static bool await_child(pid_t child, int seconds, int *status)
+{
+    enum { PAUSE_MILLISECONDS = 5, GRACE_MILLISECONDS = 1000 };
+    int64_t left = seconds ? seconds * INT64_C(1000) : INT64_MAX;
+    for (; waitpid(child, status, WNOHANG) == 0; left -= PAUSE_MILLISECONDS) {
+        if (interrupt && left > GRACE_MILLISECONDS) {
+            kill(child, SIGTERM);
+            left = GRACE_MILLISECONDS;
+        }
+        if (left <= 0)
+            kill(child, SIGKILL);
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_MILLISECONDS * 1000000L}, NULL);
+    }
+    return left >= 0;
+}
+
+Exit system_run(Context *ctx, StringList command, const char *folder, FILE *log, int seconds)
+{
+    PUSH(ctx, command, NULL);
+    pid_t child = fork();
+    if (child == 0)
+        become(command.items, folder, fileno(log));
+    if (child < 0)
+        return (Exit){EXIT_NOT_STARTED};
+    int status = 0;
+    if (!await_child(child, seconds, &status))
+        return (Exit){EXIT_TIMED_OUT};
+    if (WIFSIGNALED(status))
+        return (Exit){EXIT_CRASHED,
+                      .cause = format(ctx, "a signal: %s", strsignal(WTERMSIG(status)))};
+    return (Exit){WEXITSTATUS(status) == CANNOT_START ? EXIT_NOT_STARTED : EXIT_RETURNED,
+                  WEXITSTATUS(status)};
+}
+
+#else
+
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+#include <io.h>
+#include <shellapi.h>
+
+const char SYSTEM_SEPARATORS[] = "/\\";
+
+enum { LONGEST_TEXT = 32768 }; /* of a path, a variable or a command line */
+
+/* Text that is too long becomes empty, which names no file. */
+static wchar_t *widen(wchar_t *wide, const char *text)
+{
+    if (!MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, LONGEST_TEXT))
+        *wide = 0;
+    return wide;
+}
+
+/* Lasts until the end of the block. */
+#define WIDE(text) widen((wchar_t[LONGEST_TEXT]){0}, text)
+
+static char *narrow(Context *ctx, const wchar_t *wide)
+{
+    int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
+    char *text = allocate(ctx, (size_t)size + 1);
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, text, size, NULL, NULL);
+    return text;
+}
+
+static int windows_error_unless(BOOL is_done)
+{
+    switch (is_done ? ERROR_SUCCESS : GetLastError()) {
+    case ERROR_SUCCESS: return 0;
+    case ERROR_FILE_NOT_FOUND:
+    case ERROR_PATH_NOT_FOUND:
+    case ERROR_INVALID_NAME: return ENOENT;
+    case ERROR_FILE_EXISTS:
+    case ERROR_ALREADY_EXISTS: return EEXIST;
+    case ERROR_ACCESS_DENIED: return EACCES;
+    case ERROR_SHARING_VIOLATION: return EBUSY;
+    case ERROR_DISK_FULL: return ENOSPC;
+    default: return EIO;
+    }
+}
+
+static SignalHandler *handle_signal(int number, SignalHandler *handler)
+{
+    return signal(number, handler);
+}
+
+static HANDLE handle_of(FILE *stream)
+{
+    return (HANDLE)_get_osfhandle(_fileno(stream));
+}
+
+static UINT usual_code_page;
+
+static void restore_code_page(void)
+{
+    SetConsoleOutputCP(usual_code_page);
+}
+
+/* The arguments of main() are in the local code page, which may lack a path's letters. */
+char **system_start(Context *ctx, int *count, char **arguments)
+{
+    _setmode(_fileno(stdout), _O_BINARY);
+    _setmode(_fileno(stderr), _O_BINARY);
+    usual_code_page = GetConsoleOutputCP();
+    if (SetConsoleOutputCP(CP_UTF8))
+        atexit(restore_code_page);
+    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), count);
+    if (wide)
+        arguments = NEW_ARRAY(ctx, char *, *count + 1);
+    for (int i = 0; wide && i < *count; i++)
+        arguments[i] = narrow(ctx, wide[i]);
+    LocalFree(wide);
+    *count -= *count > 0;
+    return arguments + 1;
+}
+
+const char *system_variable(Context *ctx, const char *name)
+{
+    const wchar_t *value = _wgetenv(WIDE(name));
+    return value ? narrow(ctx, value) : NULL;
+}
+
+/* Only a console that obeys escape sequences counts. */
+bool system_is_terminal(FILE *stream)
+{
+    DWORD mode;
+    return GetConsoleMode(handle_of(stream), &mode) && mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING;
+}
+
+/* Opens a file or a folder only to ask about it. */
+static HANDLE open_for_questions(const char *path)
+{
+    return CreateFileW(WIDE(path), 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                       OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+}
+
+FileStatus system_status(const char *path)
+{
+    HANDLE file = open_for_questions(path);
+    if (file == INVALID_HANDLE_VALUE)
+        return (FileStatus){FILE_MISSING, windows_error_unless(FALSE)};
+    BY_HANDLE_FILE_INFORMATION s;
+    bool is_on_disk = GetFileType(file) == FILE_TYPE_DISK && GetFileInformationByHandle(file, &s);
+    CloseHandle(file);
+    if (!is_on_disk)
+        return (FileStatus){FILE_SPECIAL};
+    return (FileStatus){s.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? FILE_FOLDER : FILE_REGULAR,
+                        0, (uint64_t)s.nFileSizeHigh << 32 | s.nFileSizeLow, s.dwVolumeSerialNumber,
+                        (uint64_t)s.nFileIndexHigh << 32 | s.nFileIndexLow};
+}
+
+/* Windows gives \\?\C:\folder or \\?\UNC\server\share, which few other programs understand. */
+const char *system_resolve(Context *ctx, const char *path)
+{
+    HANDLE file = open_for_questions(path);
+    if (file == INVALID_HANDLE_VALUE)
+        return NULL;
+    wchar_t wide[LONGEST_TEXT];
+    DWORD length = GetFinalPathNameByHandleW(file, wide, LONGEST_TEXT, 0);
+    CloseHandle(file);
+    if (!length) /* as on some RAM disks, which have no links either */
+        length = GetFullPathNameW(WIDE(path), LONGEST_TEXT, wide, NULL);
+    if (!length || length >= LONGEST_TEXT)
+        return NULL;
+    char *resolved = narrow(ctx, wide);
+    for (char *c = resolved; (c = strchr(c, '\\'));)
+        *c = '/';
+    if (starts_with(resolved, "//?/UNC/"))
+        return format(ctx, "//%s", resolved + strlen("//?/UNC/"));
+    return starts_with(resolved, "//?/") ? resolved + strlen("//?/") : resolved;
+}
+
+FILE *system_open(const char *path, const char *mode)
+{
+    return _wfopen(WIDE(path), WIDE(mode));
+}
+
+FILE *system_create(const char *path)
+{
+    int file = _wopen(WIDE(path), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY, _S_IREAD | _S_IWRITE);
+    return file < 0 ? NULL : _fdopen(file, "wb");
+}
+
+/* A file takes its permissions from its folder. */
+int system_prepare_successor(FILE *file, const char *old)
+{
+    (void)old;
+    return error_unless(fflush(file) == 0 && _commit(_fileno(file)) == 0);
+}
+
+int system_link(const char *path, const char *name)
+{
+    return windows_error_unless(CreateHardLinkW(WIDE(name), WIDE(path), NULL));
+}
+
+int system_move(const char *from, const char *to)
+{
+    return windows_error_unless(MoveFileExW(WIDE(from), WIDE(to), MOVEFILE_REPLACE_EXISTING));
+}
+
+int system_remove(const char *path)
+{
+    return windows_error_unless(DeleteFileW(WIDE(path)));
+}
+
+int system_make_folder(const char *path)
+{
+    return windows_error_unless(CreateDirectoryW(WIDE(path), NULL));
+}
+
+void system_remove_folder(Context *ctx, const char *path)
+{
+    WIN32_FIND_DATAW entry;
+    HANDLE search = FindFirstFileW(WIDE(format(ctx, "%s/*", path)), &entry);
+    if (search == INVALID_HANDLE_VALUE)
+        return;
+    do {
+        const char *name = narrow(ctx, entry.cFileName), *inner = format(ctx, "%s/%s", path, name);
+        DWORD kind =
+            entry.dwFileAttributes & (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT);
+        if (kind != FILE_ATTRIBUTE_DIRECTORY)
+            system_remove(inner);
+        else if (!equal(name, ".") && !equal(name, ".."))
+            system_remove_folder(ctx, inner);
+    } while (FindNextFileW(search, &entry));
+    FindClose(search);
+    RemoveDirectoryW(WIDE(path));
+}
+
+const char *system_temporary_root(Context *ctx)
+{
+    wchar_t usual[LONGEST_TEXT];
+    const char *named = system_variable(ctx, "TMPDIR");
+    const char *root = named ? system_resolve(ctx, named) : NULL;
+    if (!root && GetTempPathW(LONGEST_TEXT, usual))
+        root = system_resolve(ctx, narrow(ctx, usual));
+    return root ? root : ".";
+}
+
+/* A program splits its own command line. Backslashes are doubled only where a quote follows. */
+static const char *command_line(Context *ctx, StringList command)
+{
+    Text line = {.ctx = ctx};
+    EACH (const char, word, command) {
+        text_join(&line, " ", "\"");
+        for (const char *c = word; *c; c++) {
+            char next = c[strspn(c, "\\")];
+            text_printf(&line, "%s%c", next == '"' || !next ? "\\" : "", *c);
+        }
+        text_add(&line, "\"");
+    }
+    return text_string(&line);
+}
+
+static Exit await_child(Context *ctx, HANDLE child, int seconds)
+{
+    enum { PAUSE_MILLISECONDS = 50 };
+    int64_t left = seconds ? seconds * INT64_C(1000) : INT64_MAX;
+    for (; WaitForSingleObject(child, PAUSE_MILLISECONDS) == WAIT_TIMEOUT;
+         left -= PAUSE_MILLISECONDS)
+        if (left <= 0 || interrupt)
+            TerminateProcess(child, EXIT_FAILURE);
+    DWORD status = EXIT_FAILURE;
+    GetExitCodeProcess(child, &status);
+    if (left < 0)
+        return (Exit){EXIT_TIMED_OUT};
+    if (status >= ERROR_SEVERITY_ERROR)
+        return (Exit){EXIT_CRASHED, .cause = format(ctx, "the exception 0x%lX", status)};
+    return (Exit){EXIT_RETURNED, (int)status};
+}
+
+Exit system_run(Context *ctx, StringList command, const char *folder, FILE *log, int seconds)
+{
+    wchar_t *line = WIDE(command_line(ctx, command));
+    SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
+    STARTUPINFOW start = {
+        .cb = sizeof start,
+        .dwFlags = STARTF_USESTDHANDLES,
+        .hStdInput = CreateFileW(L"NUL", GENERIC_READ, 0, &inherited, OPEN_EXISTING, 0, NULL),
+        .hStdOutput = handle_of(log),
+        .hStdError = handle_of(log),
+    };
+    SetHandleInformation(handle_of(log), HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    PROCESS_INFORMATION child;
+    BOOL is_started = CreateProcessW(NULL, line, NULL, NULL, TRUE, 0, NULL,
+                                     folder ? WIDE(folder) : NULL, &start, &child);
+    CloseHandle(start.hStdInput);
+    if (!is_started)
+        return (Exit){EXIT_NOT_STARTED};
+    Exit ending = await_child(ctx, child.hProcess, seconds);
+    CloseHandle(child.hThread);
+    CloseHandle(child.hProcess);
+    return ending;
+}
+
+#endif
