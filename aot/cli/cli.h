@@ -29,6 +29,7 @@ typedef struct Arguments {
     StringList paths;
     const char *output, *manifest, *depfile, *html, *self_test;
     const char *cc, *cflags;
+    int timeout; /* in seconds; 0 for the default */
     StringList data;
     const double *rtol, *atol; /* NULL for the defaults */
     ImportOptions import;
