@@ -1,28 +1,51 @@
 /* Memory that is handed out in pieces and given back all at once. */
 #include "aot/base/context.h"
 
+#include <inttypes.h>
 #include <stdalign.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "aot/base/limits.h"
+
 #ifdef AOTC_SANITIZE
-enum { BLOCK_BYTES = 0 }; /* a block for each piece, so that the sanitizer sees overruns */
+enum { SHARES_BLOCKS = false }; /* so that the sanitizer sees overruns */
 #else
-enum { BLOCK_BYTES = 1 << 20 };
+enum { SHARES_BLOCKS = true };
 #endif
+enum { BLOCK_BYTES = 1 << 20 };
 
 struct ArenaBlock {
     struct ArenaBlock *next;
+    size_t size;
     bool is_shared;
     alignas(max_align_t) char bytes[];
 };
 
+static _Noreturn void refuse_memory(Context *ctx, const char *cause)
+{
+    snprintf(ctx->memory_error, sizeof ctx->memory_error, "%.128s%s%s",
+             ctx->where ? ctx->where : "", ctx->where ? ": " : "", cause);
+    ctx->is_refusal = true;
+    fail_again(ctx, ctx->memory_error);
+}
+
 static char *new_block(Context *ctx, size_t bytes)
 {
+    int64_t limit = allowed(MEMORY_BYTES, ctx->bytes_read);
+    if (bytes > (uint64_t)(limit - ctx->bytes_held)) {
+        char cause[120];
+        snprintf(cause, sizeof cause,
+                 "it would take over %" PRId64 " MiB of memory, which is the limit for a model of "
+                 "its size",
+                 limit >> 20);
+        refuse_memory(ctx, cause);
+    }
     struct ArenaBlock *block = bytes < SIZE_MAX / 2 ? calloc(1, sizeof *block + bytes) : NULL;
     if (!block)
-        fail_again(ctx, "out of memory");
+        refuse_memory(ctx, "out of memory");
+    ctx->bytes_held += (int64_t)bytes;
+    block->size = bytes;
     block->next = ctx->blocks;
     ctx->blocks = block;
     return block->bytes;
@@ -30,7 +53,7 @@ static char *new_block(Context *ctx, size_t bytes)
 
 void *allocate(Context *ctx, size_t bytes)
 {
-    if (bytes + 1 > BLOCK_BYTES / 8)
+    if (!SHARES_BLOCKS || bytes >= BLOCK_BYTES / 8)
         return new_block(ctx, bytes);
     bytes = (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
     if (bytes > ctx->free_bytes) {
@@ -56,6 +79,7 @@ void deallocate(Context *ctx, const void *memory)
         struct ArenaBlock *block = *link;
         if (block->bytes == memory && !block->is_shared) {
             *link = block->next;
+            ctx->bytes_held -= (int64_t)block->size;
             free(block);
             return;
         }
@@ -70,4 +94,5 @@ void context_free(Context *ctx)
         ctx->blocks = next;
     }
     ctx->free_bytes = 0;
+    ctx->bytes_held = 0;
 }

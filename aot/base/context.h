@@ -5,9 +5,13 @@
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
-#ifdef __GNUC__
+#if defined(__MINGW_PRINTF_FORMAT) /* its plain `printf` is Microsoft's, which lacks %zu */
+#define PRINTF_LIKE(format_at) \
+    __attribute__((format(__MINGW_PRINTF_FORMAT, format_at, (format_at) + 1)))
+#elif defined(__GNUC__)
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #else
 #define PRINTF_LIKE(format_at)
@@ -24,9 +28,12 @@ typedef struct Context {
     const char *error; /* set when context_try() returns false */
     bool is_refusal;   /* whether that error came from refuse() */
     FILE *notes;       /* NULL silences them */
+    /* For the limits that grow with the input: see limits.h. */
+    int64_t bytes_read, bytes_held, steps_folded;
+    char memory_error[256]; /* for when no message can be allocated */
 } Context;
 
-/* Zeroed memory that lives until context_free(). */
+/* Zeroed memory that lives until context_free(). Refuses to pass MEMORY_BYTES. */
 void *allocate(Context *ctx, size_t bytes);
 void *allocate_copy(Context *ctx, const void *data, size_t bytes);
 /* Gives back one large allocation early. */

@@ -28,6 +28,7 @@ Bytes file_read_start(Context *ctx, const char *path, size_t most)
     size_t size = length < most ? (size_t)length : most;
     if (size == SIZE_MAX)
         fail_on_file(ctx, "read", path, EFBIG);
+    ctx->bytes_read += (int64_t)size;
     uint8_t *data = allocate(ctx, size + 1);
     FILE *file = system_open(path, "rb");
     if (!file)

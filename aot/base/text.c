@@ -27,12 +27,16 @@ void text_add(Text *text, const char *string)
 
 void text_vprintf(Text *text, const char *pattern, va_list arguments)
 {
+    char usual[256]; /* so that most text is formatted only once */
     va_list again;
     va_copy(again, arguments);
-    size_t length = (size_t)vsnprintf(NULL, 0, pattern, again);
+    size_t length = (size_t)vsnprintf(usual, sizeof usual, pattern, again);
     va_end(again);
     reserve(text, length);
-    vsnprintf(text->bytes + text->length, length + 1, pattern, arguments);
+    if (length < sizeof usual)
+        memcpy(text->bytes + text->length, usual, length + 1);
+    else
+        vsnprintf(text->bytes + text->length, length + 1, pattern, arguments);
     text->length += length;
 }
 

@@ -111,13 +111,24 @@ static void set_ram_limit(Arguments *a, const char *value)
         fail(a->ctx, "'%s' must be a number of bytes, such as 65536", printable(a->ctx, value));
 }
 
+static int count_up_to(Arguments *a, const char *value, int most)
+{
+    int64_t count;
+    if (!parse_int64(value, &count) || count < 1 || count > most)
+        fail(a->ctx, "'%s' must be a number from 1 to %d", printable(a->ctx, value), most);
+    return (int)count;
+}
+
 static void set_threads(Arguments *a, const char *value)
 {
     enum { MOST_THREADS = 1024 };
-    int64_t threads;
-    if (!parse_int64(value, &threads) || threads < 1 || threads > MOST_THREADS)
-        fail(a->ctx, "'%s' must be a number from 1 to %d", printable(a->ctx, value), MOST_THREADS);
-    a->options.threads = (int)threads;
+    a->options.threads = count_up_to(a, value, MOST_THREADS);
+}
+
+static void set_timeout(Arguments *a, const char *value)
+{
+    enum { SECONDS_IN_A_DAY = 86400 };
+    a->timeout = count_up_to(a, value, SECONDS_IN_A_DAY);
 }
 
 static void add_data(Arguments *a, const char *value)
@@ -206,6 +217,7 @@ static const Flag FLAGS[] = {
     {"--atol", "X", COMMAND_VERIFY | COMMAND_COMPILE, true, set_atol, "their absolute tolerance"},
     {"--cc", "COMPILER", RUNNING_COMMANDS, false, set_cc, "the C compiler (default: the board's, $CC or cc)"},
     {"--cflags", "FLAGS", RUNNING_COMMANDS, false, set_cflags, "its flags, which follow -O2"},
+    {"--timeout", "SECONDS", RUNNING_COMMANDS, false, set_timeout, "end a run that takes longer (default: 120)"},
     {"--html", "FILE", COMMAND_INSPECT, false, set_html, "also write a page with the graph and the workspace"},
     {"--markdown", NULL, COMMAND_DIFF, false, set_markdown, "print Markdown, for a pull request"},
     {"--dump-ir", "[=PASS]", MODEL_COMMANDS, false, set_dump, "print the graph after each pass, or after one"},

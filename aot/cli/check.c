@@ -6,13 +6,9 @@
 /* NULL unless the file says that another version made it. */
 static const char *other_version(Context *ctx, const char *path)
 {
-    char first_line[LINE_WIDTH] = "";
-    FILE *file = fopen(path, "rb");
-    bool was_read = file && fgets(first_line, sizeof first_line, file);
-    if (file)
-        fclose(file);
-    const char *opening = "/* " GENERATED_BY, *text = first_line;
-    if (!was_read || !starts_with(text, opening))
+    const char *opening = "/* " GENERATED_BY;
+    const char *text = (const char *)file_read_start(ctx, path, LINE_WIDTH).data;
+    if (!starts_with(text, opening))
         return NULL;
     text += strlen(opening);
     size_t length = strcspn(text, " \r\n");

@@ -5,10 +5,7 @@
 #include <stdint.h>
 
 #include "aot/base/context.h"
-
-enum { MAX_RANK = 12 };
-/* Generated code indexes with int, and needs room for a step past the end. */
-#define MAX_ELEMENTS INT64_C(2000000000)
+#include "aot/base/limits.h"
 
 typedef struct Dims {
     int rank;

@@ -1,7 +1,5 @@
 #include "aot/ir/evaluate.h"
 
-#include <inttypes.h>
-
 #include "aot/base/numbers.h"
 #include "aot/base/text.h"
 #include "aot/ir/interpret.h"
@@ -9,7 +7,6 @@
 #include "aot/ir/ops/source.h"
 
 enum { LONGEST_VIEW_CHAIN = 16 };
-#define MAX_EVALUATION_WORK (INT64_C(1) << 30)
 
 /* Marks every unknown value behind the pending ones. False if one is a loop's variable. */
 static bool mark_causes(Context *ctx, Values pending, bool *marked)
@@ -105,9 +102,7 @@ static void add_missing(Context *ctx, const Node *node, int views_left, Values *
 
 static void run(Graph *g, Node *node)
 {
-    if (node_work(node) > MAX_EVALUATION_WORK)
-        refuse(g->ctx, "computing a constant would take over %" PRId64 " steps, which is the limit",
-               MAX_EVALUATION_WORK);
+    require_steps(g->ctx, node_work(node));
     Group group = {.root = node, .anchor = node->op->fusion == FUSION_REDUCTION ? node : NULL};
     Lowering lowering = {.group = &group, .is_in_memory = has_data, .lanes = 1};
     const Function *function = lower_group(g, &lowering);

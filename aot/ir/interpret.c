@@ -1,11 +1,34 @@
 #include "aot/ir/interpret.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+#include "aot/base/limits.h"
 
 /* A block ends normally with STATUS_OK, by a failure with its status, or with this. */
 enum { LEAVING_LOOP = -1 };
 
 static int run_block(Context *ctx, const Block *block);
+
+int64_t steps_left(const Context *ctx)
+{
+    return allowed(FOLDING_STEPS, ctx->bytes_read) - ctx->steps_folded;
+}
+
+void require_steps(Context *ctx, int64_t steps)
+{
+    if (steps > steps_left(ctx))
+        refuse(ctx,
+               "computing its constants would take over %" PRId64 " steps, which is the limit for "
+               "a model of its size; export it with the constants folded",
+               allowed(FOLDING_STEPS, ctx->bytes_read));
+}
+
+static void take_steps(Context *ctx, int64_t steps)
+{
+    require_steps(ctx, steps);
+    ctx->steps_folded += steps;
+}
 
 static Scalar operation(const Expr *e)
 {
@@ -67,12 +90,13 @@ static bool is_linear_load(const Expr *e, const Var *counter)
 }
 
 /* Most folding rearranges weights, so a loop that only copies skips the tree walk. */
-static bool run_as_copy(const Stmt *loop, int64_t trips)
+static bool run_as_copy(Context *ctx, const Stmt *loop, int64_t trips)
 {
     const Stmt *s = loop->body.count == 1 ? loop->body.items[0] : NULL;
     if (!s || s->kind != STMT_ASSIGN || !is_linear_load(s->target, loop->var) ||
         !is_linear_load(s->value, loop->var))
         return false;
+    take_steps(ctx, trips);
     const Expr *to = s->target->args[0], *from = s->value->args[0];
     int64_t size = dtype_storage_bytes(s->value->dtype);
     int64_t to_at = interpret_expr(to).i, to_step = expr_coefficient(to, loop->var);
@@ -84,20 +108,27 @@ static bool run_as_copy(const Stmt *loop, int64_t trips)
     return true;
 }
 
+static int run_trip(Context *ctx, const Stmt *loop)
+{
+    if (ctx) /* a formula has none, and its loops are short */
+        take_steps(ctx, 1);
+    return run_block(ctx, &loop->body);
+}
+
 static int run_loop(Context *ctx, const Stmt *loop)
 {
     int outcome = STATUS_OK;
     if (loop->kind == STMT_WHILE) {
         while (outcome == STATUS_OK && interpret_expr(loop->value).u)
-            outcome = run_block(ctx, &loop->body);
+            outcome = run_trip(ctx, loop);
     } else {
         Scalar *counter = &loop->var->value;
         *counter = interpret_expr(loop->value);
         int64_t trips = interpret_expr(loop->end).i - counter->i;
-        if (trips <= 0 || run_as_copy(loop, trips))
+        if (trips <= 0 || run_as_copy(ctx, loop, trips))
             return STATUS_OK;
         for (; outcome == STATUS_OK && counter->i < interpret_expr(loop->end).i; counter->i++)
-            outcome = run_block(ctx, &loop->body);
+            outcome = run_trip(ctx, loop);
     }
     return outcome == LEAVING_LOOP ? STATUS_OK : outcome;
 }

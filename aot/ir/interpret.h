@@ -9,4 +9,9 @@ Scalar interpret_expr(const Expr *e);
 /* The caller sets each buffer parameter's `memory` first. */
 RunStatus interpret_function(Context *ctx, const Function *function);
 
+/* A step is one trip of a loop, and a whole compilation may take FOLDING_STEPS of them. */
+int64_t steps_left(const Context *ctx);
+/* Refuses unless that many are left. */
+void require_steps(Context *ctx, int64_t steps);
+
 #endif

@@ -227,7 +227,7 @@ static void run_trial(void *data)
 /* In a context of its own, since each trial packs the weights afresh. */
 static int64_t ram_with(const Graph *g, const Chains *chains, const Options *options)
 {
-    Trial trial = {.module = g->module, .chains = chains, .options = *options};
+    Trial trial = {{.bytes_read = g->ctx->bytes_read}, g->module, chains, *options};
     trial.options.dump = NULL;
     const char *error =
         context_try(&trial.ctx, run_trial, &trial) ? NULL : format(g->ctx, "%s", trial.ctx.error);

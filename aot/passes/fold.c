@@ -3,6 +3,7 @@
  */
 #include "aot/base/numbers.h"
 #include "aot/ir/evaluate.h"
+#include "aot/ir/interpret.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/quantize.h"
 #include "aot/ir/ops/source.h"
@@ -12,7 +13,6 @@ enum {
     SMALL_BYTES = 64,
     /* A table that would otherwise take a kernel and workspace of its own may be this large. */
     TABLE_BYTES = 1 << 20,
-    MOST_WORK = 1 << 27,
 };
 
 typedef struct Verdict {
@@ -24,7 +24,8 @@ typedef struct Verdict {
     bool is_dequantized; /* the integer pass wants the steps behind it */
 } Verdict;
 
-static Verdict judge(const Value *value, const Verdict *verdicts, bool is_last)
+static Verdict judge(const Value *value, const Verdict *verdicts, bool is_last,
+                     int64_t *spare_steps)
 {
     const Node *node = value->node;
     int64_t bytes = value_bytes(value);
@@ -45,9 +46,10 @@ static Verdict judge(const Value *value, const Verdict *verdicts, bool is_last)
     }
     bool is_expression = node->op->element || verdict.is_widened;
     verdict.folds = bytes <= verdict.bytes + (is_expression ? SMALL_BYTES : TABLE_BYTES) &&
-                    node_work(node) <= MOST_WORK + verdict.bytes && !as_fill(value) &&
+                    node_work(node) <= *spare_steps && !as_fill(value) &&
                     (is_last || !verdict.is_dequantized);
     if (verdict.folds) {
+        *spare_steps -= node_work(node);
         verdict.bytes = bytes;
         verdict.is_widened = false;
     }
@@ -101,13 +103,15 @@ static void fold(Graph *g, bool with_views)
 {
     graph_sweep(g);
     Verdict *verdicts = NEW_ARRAY(g->ctx, Verdict, g->module->value_count);
+    /* What is not folded is computed at run time, so this stays well within the limit. */
+    int64_t spare_steps = steps_left(g->ctx) / 2;
     Nodes old = g->nodes;
     g->nodes = (Nodes){0};
     EACH (Node, node, old) {
         bool all_fold = true;
         EACH (const Value, output, node->outputs) {
             if (output->is_known)
-                verdicts[output->id] = judge(output, verdicts, with_views);
+                verdicts[output->id] = judge(output, verdicts, with_views, &spare_steps);
             all_fold = all_fold && verdicts[output->id].folds;
         }
         g->module->origin = node->origin;

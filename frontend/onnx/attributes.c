@@ -1,3 +1,6 @@
+/* A node's attributes, each checked as it is read. */
+#include <inttypes.h>
+
 #include "aot/ir/ops/source.h"
 #include "frontend/onnx/operator.h"
 
@@ -43,15 +46,29 @@ const Onnx__Attribute *required_attribute(OnnxNode *n, const char *name, Attribu
     return proto;
 }
 
-int64_t int_attribute(OnnxNode *n, const char *name, int64_t fallback)
+static int64_t as_size(const OnnxNode *n, const char *name, int64_t number)
+{
+    if (number < -MAX_ELEMENTS || number > MAX_ELEMENTS)
+        refuse(n->g->ctx,
+               "its attribute '%s' has %" PRId64 ", and the limit for a size is %" PRId64, name,
+               number, MAX_ELEMENTS);
+    return number;
+}
+
+int64_t data_attribute(OnnxNode *n, const char *name, int64_t fallback)
 {
     const Onnx__Attribute *proto = attribute(n, name, ATTRIBUTE_INT);
     return proto ? proto->integer : fallback;
 }
 
+int64_t int_attribute(OnnxNode *n, const char *name, int64_t fallback)
+{
+    return as_size(n, name, data_attribute(n, name, fallback));
+}
+
 int64_t required_int(OnnxNode *n, const char *name)
 {
-    return required_attribute(n, name, ATTRIBUTE_INT)->integer;
+    return as_size(n, name, required_attribute(n, name, ATTRIBUTE_INT)->integer);
 }
 
 double float_attribute(OnnxNode *n, const char *name, double fallback)
@@ -82,6 +99,8 @@ int choice_attribute(OnnxNode *n, const char *name, const char *const *choices)
 Dims dims_attribute(OnnxNode *n, const char *name, Dims fallback)
 {
     const Onnx__Attribute *proto = attribute(n, name, ATTRIBUTE_INTS);
+    for (size_t i = 0; proto && i < proto->n_integers; i++)
+        as_size(n, name, proto->integers[i]);
     return proto ? dims_from_onnx(n->g->ctx, proto->integers, proto->n_integers) : fallback;
 }
 

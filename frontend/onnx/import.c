@@ -71,18 +71,14 @@ ImportedModel import_onnx(Context *ctx, const char *path, const ImportOptions *o
     ImportedModel result = {.module = module_new(ctx)};
     Importer *importer = NEW(ctx, Importer);
     *importer = (Importer){ctx, {.ctx = ctx, .path = path}, .place = printable(ctx, path)};
-    Bytes file = file_read(ctx, path);
-    sha256_hex(file.data, file.size, result.sha256);
-    PUSH(ctx, importer->reader.files_read, path);
-
     const char *where = ctx->where;
     ctx->where = importer->place;
-    importer->model = read_model(ctx, file);
-    deallocate(ctx, file.data);
+    importer->model = read_model(&importer->reader, result.sha256);
     Job job = {.scope =
                    scope_for_graph(importer, NULL, result.module->main, importer->model->graph)};
     job.outputs = chosen_outputs(job.scope, options);
     OnnxNodes needed = scope_needed_nodes(job.scope, &job.outputs);
+    check_expansion(importer, &needed);
     check_support(job.scope, &needed);
     import_inputs(job.scope, options);
     if (!context_try(ctx, import_outputs, &job))

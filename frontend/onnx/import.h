@@ -2,16 +2,19 @@
 #ifndef FRONTEND_ONNX_IMPORT_H
 #define FRONTEND_ONNX_IMPORT_H
 
+#include "aot/base/map.h"
 #include "aot/base/sha256.h"
 #include "aot/base/text.h"
 #include "aot/ir/graph.h"
 
-/* Each item is as the user gave it. */
+/* Each string is as the user gave it. */
 typedef struct ImportOptions {
     StringList shapes;    /* INPUT=1,3,96,96 */
     StringList dims;      /* SYMBOL=4 */
     StringList constants; /* INPUT=VALUE */
     StringList outputs;
+    /* From an input's name to a Tensor, whose shape settles what the flags leave open. */
+    Map samples;
 } ImportOptions;
 
 typedef struct ImportedModel {

@@ -157,10 +157,28 @@ static void apply_flags(Inputs *inputs, const ImportOptions *options, StringList
     apply_symbols(inputs);
 }
 
+/* Whoever uses the sample reports a shape that does not fit. */
+static void apply_sample(Inputs *inputs, Input *input, const Tensor *sample)
+{
+    if (!sample || input->is_initializer ||
+        (input->has_rank && input->shape.rank != sample->shape.rank))
+        return;
+    Dims shape = sample->shape;
+    for (int i = 0; i < input->shape.rank; i++)
+        shape.at[i] = input->shape.at[i] == OPEN ? shape.at[i] : input->shape.at[i];
+    fix_shape(inputs, input, shape);
+    apply_symbols(inputs);
+}
+
 static const char *shape_flag(Context *ctx, const Input *input)
 {
     const char *shape = input->has_rank ? declared_text(ctx, input, "N") : "N,N,...";
     return format(ctx, "--shape %s", shell_word(ctx, format(ctx, "%s=%s", input->name, shape)));
+}
+
+static const char *dim_flag(Context *ctx, const char *symbol)
+{
+    return format(ctx, "--dim %s", shell_word(ctx, format(ctx, "%s=N", symbol)));
 }
 
 static bool is_open(const Input *input)
@@ -182,10 +200,25 @@ static void read_declaration(void *data)
     read_type(declaration->ctx, &declaration->input);
 }
 
+/* For a port that is not a tensor of numbers. */
+static const char *kind_of(const Onnx__Type *type)
+{
+    enum { STRING = 8 };
+    if (!type)
+        return "undeclared";
+    if (type->sequence)
+        return type->sequence->element && type->sequence->element->map ? "sequence of maps"
+                                                                       : "sequence";
+    if (type->map || type->maybe)
+        return type->map ? "map" : "optional";
+    return type->tensor && type->tensor->data_type == STRING ? "strings"
+                                                             : "not a tensor of numbers";
+}
+
 DeclaredPort *declared_port(Context *ctx, const Onnx__ValueInfo *info)
 {
     DeclaredPort *port = NEW(ctx, DeclaredPort);
-    *port = (DeclaredPort){info->name, info->type ? "not a tensor of numbers" : "undeclared"};
+    *port = (DeclaredPort){info->name, kind_of(info->type)};
     Declaration declaration = {ctx, {info->name, info->type}};
     if (!context_try(ctx, read_declaration, &declaration))
         return port;
@@ -196,20 +229,49 @@ DeclaredPort *declared_port(Context *ctx, const Onnx__ValueInfo *info)
     return port;
 }
 
-static void assume_one_sample(Inputs *inputs, Input *input)
+static void assume_one_sample(Inputs *inputs)
 {
     Context *ctx = inputs->ctx;
-    if (input->is_initializer || input->shape.rank == 0 || input->shape.at[0] != OPEN)
-        return;
-    const char *symbol = input->symbols[0];
-    note(ctx, "the first dimension of the input '%s' is open, and is taken as 1; %s sets another",
-         printable(ctx, input->name),
-         symbol ? format(ctx, "--dim %s", shell_word(ctx, format(ctx, "%s=N", symbol)))
-                : shape_flag(ctx, input));
-    input->shape.at[0] = 1;
-    if (symbol)
-        map_put(ctx, &inputs->symbols, symbol, &input->shape.at[0]);
-    apply_symbols(inputs);
+    Text names = {.ctx = ctx}, flags = {.ctx = ctx};
+    int count = 0;
+    EACH (Input, input, inputs->all) {
+        if (input->is_initializer || input->shape.rank == 0 || input->shape.at[0] != OPEN)
+            continue;
+        const char *symbol = input->symbols[0];
+        count++;
+        text_join(&names, ", ", format(ctx, "'%s'", printable(ctx, input->name)));
+        text_join(&flags, " ", symbol ? dim_flag(ctx, symbol) : shape_flag(ctx, input));
+        input->shape.at[0] = 1;
+        if (symbol)
+            map_put(ctx, &inputs->symbols, symbol, &input->shape.at[0]);
+        apply_symbols(inputs);
+    }
+    if (count)
+        note(ctx,
+             "the first dimension of the input%s %s is open, and is taken as 1; %s sets another",
+             count > 1 ? "s" : "", names.bytes, flags.bytes);
+}
+
+/* Empty unless every open dimension has a symbol. */
+static const char *dim_advice(const Inputs *inputs)
+{
+    Context *ctx = inputs->ctx;
+    Text flags = {.ctx = ctx};
+    Map seen = {0};
+    EACH (const Input, input, inputs->all) {
+        if (!input->has_rank && !input->is_initializer)
+            return "";
+        for (int i = 0; i < input->shape.rank; i++) {
+            if (input->shape.at[i] != OPEN)
+                continue;
+            if (!input->symbols[i])
+                return "";
+            if (!map_get(&seen, input->symbols[i]))
+                text_join(&flags, " ", dim_flag(ctx, input->symbols[i]));
+            map_put(ctx, &seen, input->symbols[i], input);
+        }
+    }
+    return format(ctx, "%s, or ", text_string(&flags));
 }
 
 static void refuse_open_shapes(const Inputs *inputs)
@@ -227,7 +289,8 @@ static void refuse_open_shapes(const Inputs *inputs)
         text_join(&flags, " ", shape_flag(ctx, input));
     }
     if (causes.length)
-        fail(ctx, "%s. Add %s, with a number for each open dimension", causes.bytes, flags.bytes);
+        fail(ctx, "%s. Add %s%s, with a number for each open dimension", causes.bytes,
+             dim_advice(inputs), flags.bytes);
 }
 
 static void add_to_graph(OnnxScope *scope, const Input *input)
@@ -266,7 +329,8 @@ void import_inputs(OnnxScope *scope, const ImportOptions *options)
     apply_flags(&inputs, options, &importer->reader.files_read);
     ctx->where = importer->place;
     EACH (Input, input, inputs.all)
-        assume_one_sample(&inputs, input);
+        apply_sample(&inputs, input, map_get(&options->samples, input->name));
+    assume_one_sample(&inputs);
     refuse_open_shapes(&inputs);
     EACH (const Input, input, inputs.all)
         if (!input->is_initializer)

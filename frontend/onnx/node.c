@@ -4,8 +4,6 @@
 #include "aot/ir/ops/elementwise.h"
 #include "frontend/onnx/bounded.h"
 
-enum { MOST_NODES = 2000000 };
-
 Value *optional_input(const OnnxNode *n, int index)
 {
     return index < n->inputs.count ? n->inputs.items[index] : NULL;
@@ -46,6 +44,9 @@ static const Onnx__Attribute *dereference(const OnnxNode *caller, const Onnx__At
 
 static void gather_attributes(OnnxNode *n)
 {
+    if (n->proto->n_attributes > MAX_ATTRIBUTES ||
+        (n->function && n->function->n_attribute_defaults > MAX_ATTRIBUTES))
+        refuse(n->g->ctx, "it has more than %d attributes, which is the limit", MAX_ATTRIBUTES);
     for (size_t i = 0; i < n->proto->n_attributes; i++) {
         const Onnx__Attribute *proto = n->proto->attributes[i];
         OnnxAttribute given = {proto->name, dereference(n->scope->caller, proto), false};
@@ -62,9 +63,10 @@ static void call_function(OnnxNode *n)
         refuse(n->g->ctx, "it has more inputs or outputs than the function that it calls");
     OnnxScope *scope = scope_for_function(n, function);
     for (size_t i = 0; i < function->n_inputs; i++) {
-        Binding *binding = scope_define(scope, function->inputs[i]);
+        Binding *binding = scope_define_once(scope, function->inputs[i]);
         binding->value = optional_input(n, (int)i);
-        binding->is_omitted = !binding->value;
+        if (binding->value) /* so that strings are still known as such */
+            binding->initializer = scope_find(n->scope, n->proto->inputs[i])->initializer;
     }
     StringList names = {0};
     for (int i = 0; i < n->outputs.count; i++)
@@ -146,8 +148,7 @@ static const Origin *origin_of(const OnnxScope *scope, const Onnx__Node *proto)
     Context *ctx = scope->g->ctx;
     Origin origin = {proto->name, proto->n_outputs ? proto->outputs[0] : "", proto->op_type,
                      scope->importer->node_count++};
-    if (origin.order > MOST_NODES)
-        refuse(ctx, "it expands to more than %d nodes, which is the limit", MOST_NODES);
+    check_node_count(ctx, scope->importer->node_count);
     return allocate_copy(ctx, &origin, sizeof origin);
 }
 
@@ -194,9 +195,8 @@ void import_node(OnnxScope *scope, const Onnx__Node *proto)
     ctx->where = format(ctx, "%s: %s", scope->importer->place, origin_text(ctx, module->origin));
     OnnxNode n = {scope->g, scope, proto, .function = find_function(scope->importer, proto)};
     if (!n.function) {
-        check_support(scope, &(OnnxNodes){&proto, 1, 1});
+        n.row = supported_row(scope, proto);
         n.opset = (int)declared_opset(scope, proto);
-        n.row = find_operator(proto, n.opset);
     }
     bool was_built = try_build(&n, gather_inputs(&n));
     for (int i = 0; i < n.outputs.count; i++) {

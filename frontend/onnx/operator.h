@@ -17,7 +17,8 @@ enum {
     WIDENS = 1,
     /* Its inputs may be sequences and optionals, and the function checks which they are. */
     TAKES_CONTAINERS = 1 << 8,
-    /* An input may be an initializer of strings, which it sees as their indexes, with `labels`. */
+    /* The first input may be an initializer of strings, which it sees as their indexes, with
+       `labels`. */
     TAKES_LABELS = 1 << 9,
 };
 #define INPUT(index) (1U << (index))
@@ -48,9 +49,12 @@ const Family *family_at(int index);
 int newest_opset(const char *domain);
 /* The opset that the scope declares for the node's domain, or 0. */
 int64_t declared_opset(const OnnxScope *scope, const Onnx__Node *node);
+/* The default domain has two names, of which this gives the empty one. */
+const char *plain_domain(const char *domain);
 const char *node_domain(const Onnx__Node *node);
 const Operator *find_operator(const Onnx__Node *node, int64_t opset);
-const Onnx__Function *find_function(Importer *importer, const Onnx__Node *node);
+/* Fails if the node cannot be imported. */
+const Operator *supported_row(const OnnxScope *scope, const Onnx__Node *node);
 
 typedef struct OnnxAttribute {
     const char *name;
@@ -100,8 +104,12 @@ const Onnx__Attribute *required_attribute(OnnxNode *n, const char *name, Attribu
 bool has_attribute(const OnnxNode *n, const char *name);
 /* For one that cannot change the result of inference. */
 void ignore_attribute(OnnxNode *n, const char *name);
+/* These and dims_attribute() give sizes, axes and flags, which are within MAX_ELEMENTS of zero. So
+ * the product of two cannot overflow. */
 int64_t int_attribute(OnnxNode *n, const char *name, int64_t fallback);
 int64_t required_int(OnnxNode *n, const char *name);
+/* For one that is data, and may be any number. */
+int64_t data_attribute(OnnxNode *n, const char *name, int64_t fallback);
 double float_attribute(OnnxNode *n, const char *name, double fallback);
 const char *string_attribute(OnnxNode *n, const char *name, const char *fallback);
 /* Its place among the choices, of which the first is the default. */

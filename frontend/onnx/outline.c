@@ -5,10 +5,9 @@
 Outline outline_onnx(Context *ctx, const char *path)
 {
     Importer importer = {ctx, {.ctx = ctx, .path = path}, .place = printable(ctx, path)};
-    Bytes file = file_read(ctx, path);
     const char *where = ctx->where;
     ctx->where = importer.place;
-    importer.model = read_model(ctx, file);
+    importer.model = read_model(&importer.reader, NULL);
     const Onnx__Graph *graph = importer.model->graph;
     const OnnxScope *scope = scope_for_graph(&importer, NULL, module_new(ctx)->main, graph);
 

@@ -2,23 +2,22 @@
 #ifndef FRONTEND_ONNX_READER_H
 #define FRONTEND_ONNX_READER_H
 
-#include "aot/base/files.h"
 #include "aot/base/map.h"
+#include "frontend/onnx/message.h"
 #include "frontend/onnx/tensor_file.h"
-#include "onnx.pb-c.h"
 
 /* The files of one model. */
 typedef struct Reader {
     Context *ctx;
     const char *path;
     StringList files_read;
-    Map side_files; /* Bytes, by location */
+    Map side_files; /* Bytes, by real path */
 } Reader;
 
-const Onnx__Model *read_model(Context *ctx, Bytes file);
-/* NULL if the bytes are no such message. */
-void *unpack_message(Context *ctx, const ProtobufCMessageDescriptor *descriptor, Bytes bytes);
+/* Gives the file's hash too, unless `sha256` is NULL. */
+const Onnx__Model *read_model(Reader *reader, char *sha256);
 
+/* In tensor.c: */
 /* Fails for a type that aotc does not take. */
 DType dtype_from_onnx(Context *ctx, int64_t data_type);
 Dims dims_from_onnx(Context *ctx, const int64_t *dims, size_t count);

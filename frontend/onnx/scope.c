@@ -5,8 +5,6 @@
 #include "frontend/onnx/container.h"
 #include "frontend/onnx/operator.h"
 
-enum { DEEPEST_SCOPE = 64 };
-
 Binding *scope_find(const OnnxScope *scope, const char *name)
 {
     Binding *binding = NULL;
@@ -25,7 +23,7 @@ Binding *scope_define(OnnxScope *scope, const char *name)
     return binding;
 }
 
-static Binding *define_once(OnnxScope *scope, const char *name)
+Binding *scope_define_once(OnnxScope *scope, const char *name)
 {
     if (map_get(&scope->bindings, name))
         refuse(scope->g->ctx, "the tensor '%s' is defined twice", printable(scope->g->ctx, name));
@@ -38,7 +36,7 @@ static OnnxScope *new_scope(OnnxScope fields)
     for (size_t i = 0; i < scope->node_count; i++)
         for (size_t j = 0; j < scope->nodes[i]->n_outputs; j++)
             if (*scope->nodes[i]->outputs[j])
-                define_once(scope, scope->nodes[i]->outputs[j])->producer = (int)i + 1;
+                scope_define_once(scope, scope->nodes[i]->outputs[j])->producer = (int)i + 1;
     return scope;
 }
 
@@ -59,22 +57,20 @@ OnnxScope *scope_for_graph(Importer *importer, OnnxScope *outer, Graph *g, const
                                              graph->n_nodes,
                                              {0}});
     for (size_t i = 0; i < graph->n_initializers; i++)
-        define_once(scope, graph->initializers[i]->name)->initializer = graph->initializers[i];
+        scope_define_once(scope, graph->initializers[i]->name)->initializer =
+            graph->initializers[i];
     for (size_t i = 0; i < graph->n_sparse_initializers; i++) {
         const Onnx__SparseTensor *sparse = graph->sparse_initializers[i];
-        define_once(scope, sparse_name(sparse))->sparse_initializer = sparse;
+        scope_define_once(scope, sparse_name(sparse))->sparse_initializer = sparse;
     }
     for (size_t i = 0; i < graph->n_inputs; i++)
         if (scope_define(scope, graph->inputs[i]->name)->producer)
-            define_once(scope, graph->inputs[i]->name);
+            scope_define_once(scope, graph->inputs[i]->name);
     return scope;
 }
 
 OnnxScope *scope_for_function(OnnxNode *caller, const Onnx__Function *function)
 {
-    for (const OnnxNode *outer = caller->scope->caller; outer; outer = outer->scope->caller)
-        if (outer->function == function)
-            refuse(caller->g->ctx, "its function calls itself, which ONNX does not allow");
     return new_scope((OnnxScope){caller->scope->importer,
                                  caller->g,
                                  NULL,
@@ -255,7 +251,13 @@ static Value *result_named(OnnxScope *scope, const char *name)
         fail_again(ctx, scope->importer->first_unknown);
     if (!value)
         refuse(ctx, "the output '%s' has no value", printable(ctx, name));
-    if (!scope->outer && !scope->caller && kind_of(value) != VALUE_TENSOR)
+    bool is_port = !scope->outer && !scope->caller;
+    if (!is_port && scope_has_labels(scope, name))
+        refuse(ctx,
+               "the output '%s' is strings, which generated code does not have; export the model "
+               "with integers in their place",
+               printable(ctx, name));
+    if (is_port && kind_of(value) != VALUE_TENSOR)
         refuse(ctx,
                "the output '%s' is %s, but a port must be a tensor; name the tensors that go into "
                "it with --output",
@@ -267,9 +269,7 @@ Values scope_import(OnnxScope *scope, const StringList *names)
 {
     Importer *importer = scope->importer;
     int depth = importer->depth++;
-    if (depth > DEEPEST_SCOPE)
-        refuse(importer->ctx, "functions and bodies nest more than %d deep, which is the limit",
-               DEEPEST_SCOPE);
+    check_scope_depth(importer->ctx, depth);
     OnnxNodes nodes = scope_needed_nodes(scope, names);
     EACH (const Onnx__Node, node, nodes) {
         expect_tensors(scope, node);

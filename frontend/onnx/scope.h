@@ -22,7 +22,6 @@ typedef struct Binding {
     Value *value;
     Value *wide;     /* a 16-bit float's value before it was rounded: see WIDENS */
     bool is_missing; /* its node failed for want of a --const; the import goes on to find more */
-    bool is_omitted; /* an optional input of a function */
     const Onnx__Tensor *initializer;
     const Onnx__SparseTensor *sparse_initializer;
     int producer; /* 1 + the index of the node that makes it, or 0 */
@@ -47,6 +46,7 @@ OnnxScope *scope_for_function(struct OnnxNode *caller, const Onnx__Function *fun
 /* NULL unless this scope or an outer one has the name. */
 Binding *scope_find(const OnnxScope *scope, const char *name);
 Binding *scope_define(OnnxScope *scope, const char *name);
+Binding *scope_define_once(OnnxScope *scope, const char *name);
 /* Whether the name is that of an initializer that lists strings, as a classifier's classes. */
 bool scope_has_labels(const OnnxScope *scope, const char *name);
 /* NULL if the binding is missing or omitted. */
@@ -60,6 +60,13 @@ Values scope_import(OnnxScope *scope, const StringList *names);
 StringList output_names(Context *ctx, const Onnx__Graph *graph);
 /* Of the tensors that the scope's own nodes make. */
 StringList made_names(const OnnxScope *scope);
+
+/* In functions.c: */
+const Onnx__Function *find_function(Importer *importer, const Onnx__Node *node);
+/* Refuses nodes whose functions call themselves or would pass a limit, before any is expanded. */
+void check_expansion(Importer *importer, const OnnxNodes *nodes);
+void check_node_count(Context *ctx, int64_t count);
+void check_scope_depth(Context *ctx, int depth);
 
 /* In node.c. */
 void import_node(OnnxScope *scope, const Onnx__Node *proto);

@@ -1,4 +1,4 @@
-/* Finding the row or the function behind a node. */
+/* Finding the row behind a node, or why it has none. */
 #include <inttypes.h>
 
 #include "frontend/onnx/operator.h"
@@ -24,7 +24,7 @@ int newest_opset(const char *domain)
                                          : equal(domain, "com.microsoft");
 }
 
-static const char *plain_domain(const char *domain)
+const char *plain_domain(const char *domain)
 {
     return equal(domain, "ai.onnx") ? "" : domain;
 }
@@ -36,6 +36,8 @@ const char *node_domain(const Onnx__Node *node)
 
 int64_t declared_opset(const OnnxScope *scope, const Onnx__Node *node)
 {
+    if (scope->opset_count > MAX_OPSETS)
+        refuse(scope->g->ctx, "it declares more than %d opsets, which is the limit", MAX_OPSETS);
     int64_t version = 0;
     for (size_t i = 0; i < scope->opset_count; i++)
         if (equal(plain_domain(scope->opsets[i]->domain), node_domain(node)))
@@ -45,37 +47,18 @@ int64_t declared_opset(const OnnxScope *scope, const Onnx__Node *node)
 
 const Operator *find_operator(const Onnx__Node *node, int64_t opset)
 {
+    const char *domain = node_domain(node), *name = node->op_type;
     const Operator *best = NULL;
     for (int i = 0; i < COUNT_OF(FAMILIES); i++) {
-        for (int j = 0; j < FAMILIES[i]->count && equal(FAMILIES[i]->domain, node_domain(node));
-             j++) {
+        int count = equal(FAMILIES[i]->domain, domain) ? FAMILIES[i]->count : 0;
+        for (int j = 0; j < count; j++) {
             const Operator *row = &FAMILIES[i]->operators[j];
-            if (equal(row->name, node->op_type) && row->since <= opset &&
+            if (*row->name == *name && equal(row->name, name) && row->since <= opset &&
                 (!best || row->since > best->since))
                 best = row;
         }
     }
     return best;
-}
-
-static const char *function_key(Context *ctx, const char *domain, const char *name,
-                                const char *overload)
-{
-    return format(ctx, "%s\n%s\n%s", plain_domain(domain), name, overload);
-}
-
-const Onnx__Function *find_function(Importer *importer, const Onnx__Node *node)
-{
-    Context *ctx = importer->ctx;
-    if (importer->model->n_functions == 0)
-        return NULL;
-    for (size_t i = importer->functions.count ? SIZE_MAX : 0; i < importer->model->n_functions;
-         i++) {
-        const Onnx__Function *f = importer->model->functions[i];
-        map_put(ctx, &importer->functions, function_key(ctx, f->domain, f->name, f->overload), f);
-    }
-    return map_get(&importer->functions,
-                   function_key(ctx, node->domain, node->op_type, node->overload));
 }
 
 typedef struct Survey {
@@ -91,11 +74,12 @@ static const char *obstacle(const OnnxScope *scope, const Onnx__Node *node)
 {
     Context *ctx = scope->g->ctx;
     int64_t opset = declared_opset(scope, node);
-    const Operator *row = find_operator(node, opset), *newest = find_operator(node, INT64_MAX);
-    if (!newest)
+    const Operator *row = find_operator(node, opset);
+    const Operator *nearest = row ? row : find_operator(node, INT64_MAX);
+    if (!nearest)
         return "aotc does not have this operator";
-    if ((row ? row : newest)->refusal)
-        return (row ? row : newest)->refusal;
+    if (nearest->refusal)
+        return nearest->refusal;
     if (opset <= 0)
         return "the model declares no opset for its domain, and may be truncated";
     if (opset > newest_opset(node_domain(node)))
@@ -105,8 +89,8 @@ static const char *obstacle(const OnnxScope *scope, const Onnx__Node *node)
     if (!row)
         return format(ctx,
                       "aotc does not have it in opset %" PRId64 "; export with opset %d or above",
-                      opset, newest->since);
-    for (size_t i = 0; i < node->n_inputs && !(row->flags & TAKES_LABELS); i++)
+                      opset, nearest->since);
+    for (size_t i = row->flags & TAKES_LABELS ? 1 : 0; i < node->n_inputs; i++)
         if (scope_has_labels(scope, node->inputs[i]))
             return "it reads strings, which generated code does not have; export the model with "
                    "integers in their place";
@@ -179,4 +163,11 @@ void check_support(const OnnxScope *scope, const OnnxNodes *nodes)
             "%d unsupported operator%s:\n%sTo compile only what comes before, name a tensor with "
             "--output",
             count, count > 1 ? "s" : "", text_string(&list));
+}
+
+const Operator *supported_row(const OnnxScope *scope, const Onnx__Node *node)
+{
+    if (obstacle(scope, node))
+        check_support(scope, &(OnnxNodes){&node, 1, 1});
+    return find_operator(node, declared_opset(scope, node));
 }

@@ -55,12 +55,13 @@ static bool lies_in(Context *ctx, const char *file, const char *folder)
 static Bytes side_file(Reader *reader, const char *location)
 {
     Context *ctx = reader->ctx;
-    const Bytes *known = map_get(&reader->side_files, location);
+    const char *folder = path_folder(ctx, reader->path);
+    const char *path = format(ctx, "%s/%s", folder, location);
+    bool climbs = *location == '/' || strstr(format(ctx, "/%s/", location), "/../");
+    const char *real = climbs ? NULL : path_resolve(ctx, path);
+    const Bytes *known = real ? map_get(&reader->side_files, real) : NULL;
     if (known)
         return *known;
-    const char *folder = path_folder(ctx, reader->path);
-    const char *path = format(ctx, "%s/%s", folder, location), *real = path_resolve(ctx, path);
-    bool climbs = *location == '/' || strstr(format(ctx, "/%s/", location), "/../");
     if (!real && !climbs)
         refuse(ctx, "its data is in '%s', which is missing; keep that file beside the model",
                printable(ctx, path));
@@ -69,7 +70,7 @@ static Bytes side_file(Reader *reader, const char *location)
         refuse(ctx, "its data is in '%s', outside the model's folder; save the two together",
                printable(ctx, location));
     Bytes bytes = file_read(ctx, path);
-    map_put(ctx, &reader->side_files, location, allocate_copy(ctx, &bytes, sizeof bytes));
+    map_put(ctx, &reader->side_files, real, allocate_copy(ctx, &bytes, sizeof bytes));
     PUSH(ctx, reader->files_read, path);
     return bytes;
 }

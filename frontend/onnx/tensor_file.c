@@ -4,6 +4,7 @@
 
 #include "aot/base/parse.h"
 #include "aot/base/text.h"
+#include "frontend/onnx/file_kind.h"
 #include "frontend/onnx/reader.h"
 
 static const char NPY_MAGIC[] = "\x93NUMPY";
@@ -72,21 +73,23 @@ static Tensor read_npy(Context *ctx, Bytes file)
     return tensor;
 }
 
-static Tensor read_pb(Context *ctx, const char *path, Bytes file)
+static Tensor read_pb(Context *ctx, const char *path)
 {
+    Bytes file = read_message_file(ctx, path);
     const Onnx__Tensor *proto = unpack_message(ctx, &onnx__tensor__descriptor, file);
-    if (!proto || !proto->has_data_type)
-        fail(ctx, "the file is neither an ONNX tensor (.pb) nor a NumPy array (.npy)");
-    return decode_tensor(&(Reader){.ctx = ctx, .path = path}, proto);
+    if (proto && proto->has_data_type)
+        return decode_tensor(&(Reader){.ctx = ctx, .path = path}, proto);
+    refuse_known_kind(ctx, file, "save one array with numpy.save");
+    fail(ctx, "the file is neither a whole ONNX tensor (.pb) nor a NumPy array (.npy)");
 }
 
 Tensor tensor_file_read(Context *ctx, const char *path)
 {
-    Bytes file = file_read(ctx, path);
+    const char *start = (const char *)file_read_start(ctx, path, strlen(NPY_MAGIC)).data;
     const char *where = ctx->where;
     ctx->where = printable(ctx, path);
-    bool is_npy = file.size > strlen(NPY_MAGIC) && !memcmp(file.data, NPY_MAGIC, strlen(NPY_MAGIC));
-    Tensor tensor = is_npy ? read_npy(ctx, file) : read_pb(ctx, path, file);
+    Tensor tensor =
+        equal(start, NPY_MAGIC) ? read_npy(ctx, file_read(ctx, path)) : read_pb(ctx, path);
     ctx->where = where;
     return tensor;
 }

@@ -7,6 +7,7 @@ foreach(source IN LISTS TESTS)
     get_filename_component(name "${source}" NAME_WE)
     add_executable(${name} "${source}")
     target_link_libraries(${name} PRIVATE aotc_compiler PkgConfig::CHECK)
+    target_compile_definitions(${name} PRIVATE _XOPEN_SOURCE=700)
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
 

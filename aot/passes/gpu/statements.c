@@ -83,6 +83,8 @@ const Stmt *declaration_in(const Block *all, const Var *var)
 
 void drop_unread_values(Block *block)
 {
+    if (!block->count)
+        return;
     Block kept = {block->items + block->count, 0, 0};
     for (int i = block->count - 1; i >= 0; i--) {
         Stmt *s = block->items[i];

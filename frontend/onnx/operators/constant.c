@@ -13,7 +13,7 @@ static Value *import_constant(Graph *g, OnnxNode *n)
     if (has_attribute(n, "value_string") || has_attribute(n, "value_strings"))
         dtype_from_onnx(g->ctx, ONNX_STRING);
     if (has_attribute(n, "value_int"))
-        return op_int64(g, required_int(n, "value_int"));
+        return op_int64(g, data_attribute(n, "value_int", 0));
     if (has_attribute(n, "value_float"))
         return op_number(g, DT_F32, float_attribute(n, "value_float", 0));
     if (has_attribute(n, "value_ints"))
@@ -45,7 +45,7 @@ static Value *import_shape(Graph *g, OnnxNode *n)
     int rank = input(n, 0)->shape.rank;
     int64_t bounds[2] = {0, rank};
     for (int i = 0; i < 2 && n->opset >= 15; i++) {
-        int64_t bound = int_attribute(n, i ? "end" : "start", bounds[i]);
+        int64_t bound = data_attribute(n, i ? "end" : "start", bounds[i]);
         bounds[i] = clamp64(bound < 0 ? bound + rank : bound, 0, rank);
     }
     return op_slice(g, op_shape_of(g, input(n, 0)), 0, bounds[0], max64(bounds[1] - bounds[0], 0));
@@ -77,7 +77,7 @@ static Value *import_eye_like(Graph *g, OnnxNode *n)
     DType dtype =
         has_attribute(n, "dtype") ? dtype_from_onnx(g->ctx, required_int(n, "dtype")) : x->dtype;
     Value *diagonal = diagonals(g, x);
-    return op_cast(g, op_binary(g, OP_EQ, diagonal, op_int64(g, int_attribute(n, "k", 0))), dtype);
+    return op_cast(g, op_binary(g, OP_EQ, diagonal, op_int64(g, data_attribute(n, "k", 0))), dtype);
 }
 
 static Value *import_trilu(Graph *g, OnnxNode *n)

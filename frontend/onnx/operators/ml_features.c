@@ -57,7 +57,7 @@ static Value *import_imputer(Graph *g, OnnxNode *n)
     Value *floats = floats_attribute(n, "imputed_value_floats"),
           *integers = ints_attribute(n, "imputed_value_int64s");
     double missing_float = float_attribute(n, "replaced_value_float", 0);
-    int64_t missing_integer = int_attribute(n, "replaced_value_int64", 0);
+    int64_t missing_integer = data_attribute(n, "replaced_value_int64", 0);
     bool is_float = dtype_is(x->dtype, KIND_FLOAT);
     Value *missing = is_float ? op_number(g, x->dtype, missing_float)
                               : op_cast(g, op_int64(g, missing_integer), x->dtype);
@@ -148,7 +148,7 @@ static Value *as_labels(Graph *g, OnnxNode *n, Value *places, const StringList *
 static Value *default_value(Graph *g, OnnxNode *n, DType dtype)
 {
     Value *given = tensor_attribute(n, "default_tensor");
-    int64_t integer = int_attribute(n, "default_int64", -1);
+    int64_t integer = data_attribute(n, "default_int64", -1);
     double number = float_attribute(n, "default_float", -0.0);
     ignore_attribute(n, "default_string");
     if (!given)

@@ -65,7 +65,7 @@ static Value *negative_log_likelihood(Graph *g, OnnxNode *n, Value *logarithms)
              "for each class",
              dims_text(g->ctx, logarithms->shape));
     if (has_attribute(n, "ignore_index")) {
-        Value *ignored = op_int64(g, required_int(n, "ignore_index"));
+        Value *ignored = op_int64(g, data_attribute(n, "ignore_index", 0));
         is_ignored = op_binary(g, OP_EQ, op_cast(g, classes, DT_I64), ignored);
     }
     classes = zero_where(g, is_ignored, classes);

@@ -1,0 +1,41 @@
+/* The limits on any model, which docs/limits.md states. Those of one operator stand in its file. */
+#ifndef AOT_BASE_LIMITS_H
+#define AOT_BASE_LIMITS_H
+
+#include <stdint.h>
+
+/* Protobuf's own. */
+#define MAX_MESSAGE_BYTES INT64_C(2147483647)
+/* Generated code indexes with int, and needs room for a step past the end. */
+#define MAX_ELEMENTS INT64_C(2000000000)
+
+enum {
+    MAX_RANK = 12,
+    MAX_MESSAGE_DEPTH = 128,
+    MAX_SCOPE_DEPTH = 64, /* of function calls and bodies */
+    MAX_NODES = 1000000,  /* with functions expanded and loops unrolled */
+    MAX_ATTRIBUTES = 256,
+    MAX_OPSETS = 256,
+};
+
+/* A limit that grows with the files read, so that a small file can never ask for much. */
+typedef struct Allowance {
+    int64_t base, per_byte;
+} Allowance;
+
+/* A fuzzer gets smaller bases, or it would spend its time on what is slow but allowed. */
+#ifdef AOTC_FUZZ
+#define MEMORY_BYTES ((Allowance){32 << 20, 256})
+#define FOLDING_STEPS ((Allowance){1 << 18, 16})
+#else
+#define MEMORY_BYTES ((Allowance){768 << 20, 256})
+#define FOLDING_STEPS ((Allowance){1 << 27, 256})
+#endif
+#define PARSED_BYTES ((Allowance){1 << 20, 48})
+
+static inline int64_t allowed(Allowance allowance, int64_t bytes_read)
+{
+    return allowance.base + allowance.per_byte * bytes_read;
+}
+
+#endif

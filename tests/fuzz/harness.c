@@ -1,0 +1,67 @@
+#include "tests/fuzz/harness.h"
+
+#include <stdlib.h>
+
+#include "aot/cli/cli.h"
+
+static char folder[] = "scratch-XXXXXX";
+static Context lasting;
+static StringList scratch_paths;
+
+static void remove_scratch(void)
+{
+    EACH (const char, path, scratch_paths)
+        remove(path);
+    remove(folder);
+}
+
+const char *scratch_file(Context *ctx, const char *name, Bytes content)
+{
+    if (!scratch_paths.count)
+        ENSURE(mkdtemp(folder) && atexit(remove_scratch) == 0);
+    const char *path = format(ctx, "%s/%s", folder, name);
+    if (!strings_contain(&scratch_paths, path))
+        PUSH(&lasting, scratch_paths, format(&lasting, "%s", path));
+    remove(path); /* some file systems flush a file that is written over */
+    FILE *file = fopen(path, "wb");
+    ENSURE(file && fwrite(content.data, 1, content.size, file) == content.size && !fclose(file));
+    return path;
+}
+
+/* Reads both ends, so that the sanitizer checks them. */
+static void discard(Sink *sink, const void *bytes, size_t size)
+{
+    (void)sink;
+    const volatile char *text = bytes;
+    if (size)
+        (void)(text[0] + text[size - 1]);
+}
+
+typedef struct Run {
+    Arguments arguments;
+    StringList words;
+} Run;
+
+static void compile(void *data)
+{
+    Run *run = data;
+    Arguments *arguments = &run->arguments;
+    parse_arguments(arguments, run->words.count, (char **)run->words.items);
+    const Emitter *e = &compile_model(arguments, arguments->paths.items[0])->emitter;
+    OutputFiles files = generated_files(e, "model");
+    for (int i = 0; i < files.count; i++)
+        files.items[i].write(&(Sink){discard}, files.items[i].data);
+    emit_manifest(e);
+}
+
+void compile_in_memory(Context *ctx, StringList words)
+{
+    bool shows = getenv("FUZZ_SHOW");
+    for (int i = 0; shows && i < words.count; i++)
+        fprintf(stderr, "%s%s%s", i ? " " : "aotc ", shell_word(ctx, words.items[i]),
+                i + 1 == words.count ? "\n" : "");
+    Run run = {{.ctx = ctx, .command = COMMAND_COMPILE}, words};
+    if (!context_try(ctx, compile, &run) && shows)
+        fprintf(stderr, "error: %s\n", ctx->error);
+    context_free(ctx);
+}
