@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "aot/base/decimal.h"
 #include "aot/base/numbers.h"
@@ -30,13 +31,20 @@ static void float_literal(Text *out, DType dtype, double value)
 {
     char digits[DECIMAL_MAX];
     if (!isfinite(value)) {
-        text_printf(out, "%s%s", signbit(value) ? "-" : "", isnan(value) ? "NAN" : "INFINITY");
+        text_printf(out, "%s%s%s", signbit(value) ? "-" : "", dtype == DT_F64 ? "(double)" : "",
+                    isnan(value) ? "NAN" : "INFINITY");
     } else if (dtype == DT_F64) {
         text_append(out, digits, (size_t)decimal_from_double(digits, value));
     } else {
         text_append(out, digits, (size_t)decimal_from_float(digits, (float)value));
         text_append(out, "f", 1);
     }
+}
+
+bool has_nan_payload(DType dtype, Scalar value)
+{
+    const uint64_t payload = (UINT64_C(1) << 51) - 1;
+    return (dtype == DT_F32 || dtype == DT_F64) && isnan(value.f) && value.u & payload;
 }
 
 void c_literal(Text *out, DType dtype, Scalar value)
@@ -54,18 +62,48 @@ void c_literal(Text *out, DType dtype, Scalar value)
         text_printf(out, "%" PRId64, value.i);
 }
 
+static Phrase from_bits(Context *ctx, const Expr *e)
+{
+    uint64_t bits = 0;
+    scalar_store(e->dtype, &bits, 0, e->literal);
+    return (Phrase){format(ctx, "%s_from_bits(0x%" PRIx64 "u)", dtype_info(e->dtype)->suffix, bits),
+                    PRECEDENCE_PRIMARY};
+}
+
 static Phrase literal(Context *ctx, const Expr *e)
 {
+    if (has_nan_payload(e->dtype, e->literal))
+        return from_bits(ctx, e);
     Text text = {.ctx = ctx};
     c_literal(&text, e->dtype, e->literal);
-    return (Phrase){text.bytes, *text.bytes == '-' ? PRECEDENCE_UNARY : PRECEDENCE_PRIMARY};
+    /* uint64 takes C's own operators, which would work in 32 bits on a choice between literals. */
+    if (e->dtype == DT_U64)
+        text_add(&text, "ll");
+    return (Phrase){text.bytes, strchr("-(", *text.bytes) ? PRECEDENCE_UNARY : PRECEDENCE_PRIMARY};
+}
+
+static Phrase cast_to(Context *ctx, DType dtype, Phrase value)
+{
+    return (Phrase){
+        format(ctx, "(%s)%s", dtype_info(dtype)->c_type, at_least(ctx, value, PRECEDENCE_UNARY)),
+        PRECEDENCE_UNARY};
+}
+
+/* The functions of <string.h> end in a size_t, to which an int must not pass in silence. */
+static bool is_size(const Expr *e, int argument)
+{
+    return e->kind == EXPR_EXTERNAL && starts_with(e->name, "mem") &&
+           argument == e->arg_count - 1 && e->args[argument]->kind != EXPR_LITERAL;
 }
 
 static Phrase call(Context *ctx, const char *name, const Expr *e)
 {
     Text arguments = {.ctx = ctx};
-    for (int i = 0; i < e->arg_count; i++)
-        text_join(&arguments, ", ", phrase(ctx, e->args[i]).text);
+    for (int i = 0; i < e->arg_count; i++) {
+        Phrase argument = phrase(ctx, e->args[i]);
+        text_join(&arguments, ", ",
+                  (is_size(e, i) ? cast_to(ctx, DT_SIZE, argument) : argument).text);
+    }
     return (Phrase){format(ctx, "%s(%s)", name, text_string(&arguments)), PRECEDENCE_PRIMARY};
 }
 
@@ -95,13 +133,6 @@ static Phrase address(Context *ctx, const Expr *e)
     if (expr_is_int(e->args[0], 0))
         return (Phrase){name_of(e->var), PRECEDENCE_PRIMARY};
     return (Phrase){format(ctx, "&%s[%s]", name_of(e->var), offset_text(ctx, e)), PRECEDENCE_UNARY};
-}
-
-static Phrase cast_to(Context *ctx, DType dtype, Phrase value)
-{
-    return (Phrase){
-        format(ctx, "(%s)%s", dtype_info(dtype)->c_type, at_least(ctx, value, PRECEDENCE_UNARY)),
-        PRECEDENCE_UNARY};
 }
 
 static Phrase cast(Context *ctx, const Expr *e)

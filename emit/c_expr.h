@@ -9,7 +9,9 @@
 const char *c_expression(Context *ctx, const Expr *e);
 /* An assignment, without its semicolon. */
 const char *c_assignment(Context *ctx, const Expr *target, const Expr *value);
-/* Exact, and as short as it can be. */
+/* C has no literal for such a value. */
+bool has_nan_payload(DType dtype, Scalar value);
+/* Otherwise exact, and as short as it can be. */
 void c_literal(Text *out, DType dtype, Scalar value);
 
 #endif

@@ -142,7 +142,7 @@ void write_function_after(Writer *w, const char *head, const char *first, Functi
     write_line(w, "%s(%s)", head, parameters.length ? parameters.bytes : "void");
     write_open(w, "");
     EACH (const Stmt, s, function->body) {
-        if (function->is_shared_out && s->kind == STMT_ASSIGN)
+        if (function->is_shared_out && (s->kind == STMT_ASSIGN || s->kind == STMT_CALL))
             write_line(w, "ONE_THREAD");
         write_statement(&p, s);
     }

@@ -71,10 +71,10 @@ const char *emit_header(const Emitter *e)
 {
     Writer *w = writer_new(e->ctx);
     write_summary(e, w);
-    text_printf(&w->text,
-                "#ifndef %s\n#define %s\n\n#include <stddef.h>\n#include <stdint.h>\n\n"
-                "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n",
+    text_printf(&w->text, "#ifndef %s\n#define %s\n\n#include <stddef.h>\n#include <stdint.h>\n\n",
                 header_guard(e), header_guard(e));
+    open_c_linkage(w);
+    write_blank(w);
     write_interface(e, w);
     write_blank(w);
     if (e->gpu)
@@ -82,6 +82,7 @@ const char *emit_header(const Emitter *e)
     write_ports(e, w, &e->program->inputs);
     write_ports(e, w, &e->program->outputs);
     write_ports(e, w, &e->program->states);
-    text_add(&w->text, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+    close_c_linkage(w);
+    text_add(&w->text, "\n#endif\n");
     return text_string(&w->text);
 }

@@ -33,6 +33,16 @@ const char *header_guard(const Emitter *e)
     return format(e->ctx, "AOTC_%s_H", e->prefix);
 }
 
+void open_c_linkage(Writer *w)
+{
+    text_add(&w->text, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+}
+
+void close_c_linkage(Writer *w)
+{
+    text_add(&w->text, "#ifdef __cplusplus\n}\n#endif\n");
+}
+
 static void add_port(Text *text, const char *role, const Buffer *port, bool is_bounded)
 {
     text_printf(text, "%-10s %s: %s%s", role, port->name, is_bounded ? "at most " : "",

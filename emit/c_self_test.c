@@ -4,8 +4,9 @@
 #include "emit/c_expr.h"
 #include "emit/emit.h"
 
+/* Code that says "double" is held to 64 bits, which this does not need. */
 static const char IS_NEAR[] =
-    "static int self_test_is_near(double got, double want, double rtol, double atol)\n"
+    "static int self_test_is_near(double_t got, double_t want, double_t rtol, double_t atol)\n"
     "{\n"
     "    if (!isfinite(want))\n"
     "        return got == want || (isnan(got) && isnan(want));\n"
@@ -85,8 +86,8 @@ static bool is_exact(const TestVector *vector)
 static const char *element(Context *ctx, DType dtype, const char *array)
 {
     return dtype_is_small_float(dtype)
-               ? format(ctx, "%s_to_f32(%s[i])", dtype_info(dtype)->suffix, array)
-               : format(ctx, "%s[i]", array);
+               ? format(ctx, "(double_t)%s_to_f32(%s[i])", dtype_info(dtype)->suffix, array)
+               : format(ctx, "(double_t)%s[i]", array);
 }
 
 static void write_check(const Emitter *e, Writer *w, const TestVector *vector)

@@ -1,9 +1,11 @@
 /* The weights: one constant structure, in the source or in a file of its own. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "aot/base/numbers.h"
 #include "emit/c_expr.h"
+#include "emit/runtime.h"
 #include "emit/weights_layout.h"
 
 enum { SMALLEST_ALIGNED = 64 };
@@ -48,19 +50,27 @@ static void write_structure(const Emitter *e, Writer *w)
     write_blank(w);
 }
 
-/* The rows are full, with no room for a NUL, which C allows and newer compilers warn of. */
+/* C allows rows with no room for a NUL, though newer compilers warn of them. C++ does not, but
+ * allows longer strings. */
 static void write_string_type(const Emitter *e, Writer *w)
 {
-    write_comment(w, "So many weights are given as strings of their bytes, which compile quickly.");
+    write_comment(w,
+                  "These weights are strings of their bytes, which are exact and compile quickly.");
     text_add(&w->text,
-             "#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__\n"
-             "#error \"These weights are little-endian.\"\n#endif\n"
-             "#if (defined(__clang__) && __clang_major__ >= 21) || (defined(__GNUC__) && __GNUC__ "
-             ">= 15)\n"
+             "#if defined(__cplusplus) && defined(__clang__)\n"
+             "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+             "#elif !defined(__cplusplus) && (defined(__clang__) ? __clang_major__ >= 21 : "
+             "__GNUC__ >= 15)\n"
              "#pragma GCC diagnostic ignored \"-Wunterminated-string-initialization\"\n#endif\n");
     write_open(w, format(e->ctx, "union %s_weight_bytes", e->name));
+    write_line(w, "#ifdef __cplusplus");
+    write_line(w, "#define " ROW_END);
+    write_line(w, "unsigned char bytes[%" PRId64 "];", weights_size(e) + 1);
+    write_line(w, "#else");
+    write_line(w, "#define " ROW_END " ,");
     write_line(w, "unsigned char rows[%" PRId64 "][%d];",
                ceil_div(weights_size(e), WEIGHT_ROW_BYTES), WEIGHT_ROW_BYTES);
+    write_line(w, "#endif");
     write_line(w, "struct %s_weights weights;", e->name);
     write_close(w, ";");
     write_blank(w);
@@ -96,7 +106,7 @@ static const char *declaration(const Emitter *e)
 static const char *definition_head(const Emitter *e)
 {
     return format(e->ctx, "%s%s %s_WEIGHTS_ATTRIBUTE",
-                  e->options->weights == WEIGHTS_INLINE ? "static " : "", declaration(e),
+                  e->options->weights == WEIGHTS_INLINE ? "DECLARED_AHEAD " : "", declaration(e),
                   e->prefix);
 }
 
@@ -116,9 +126,14 @@ void write_weights_type(const Emitter *e, Writer *w)
         write_string_type(e, w);
     if (e->options->weights == WEIGHTS_SEPARATE) {
         write_comment(w, "The name holds a digest of that layout, so that no other weights link.");
+        open_c_linkage(w);
         write_line(w, "extern %s;", declaration(e));
+        close_c_linkage(w);
     } else {
         write_attribute_default(e, w);
+        text_add(&w->text,
+                 "#ifdef __cplusplus /* which cannot declare a static before its value */\n"
+                 "#define DECLARED_AHEAD extern\n#else\n#define DECLARED_AHEAD static\n#endif\n");
         write_line(w, "%s;", definition_head(e));
     }
     write_blank(w);
@@ -169,12 +184,19 @@ static void write_numbers(const Emitter *e, Writer *w)
 {
     EACH (const Buffer, weight, e->program->weights) {
         const char *source = weight->source ? comment_text(e->ctx, weight->source) : NULL;
-        write_comment(w, "%s%s%.60s", buffer_type_text(e->ctx, weight), source ? ", from " : "",
-                      source ? source : "");
-        write_open(w, format(e->ctx, ".%s =", weight->name));
+        /* A designator would not do for C++. */
+        write_comment(w, "%s: %s%s%.60s", weight->name, buffer_type_text(e->ctx, weight),
+                      source ? ", from " : "", source ? source : "");
+        write_open(w, "");
         write_values(w, weight);
         write_close(w, ",");
     }
+}
+
+static bool is_not_finite(DType dtype, Scalar value)
+{
+    (void)dtype;
+    return !isfinite(value.f);
 }
 
 const CFile *end_with_weights(const Emitter *e, Writer *w)
@@ -187,6 +209,8 @@ const CFile *end_with_weights(const Emitter *e, Writer *w)
         write_line(w, "%s = {{", definition_head(e));
         file->strings = e;
     } else if (e->program->weights.count) {
+        if (any_weight_is(e, is_not_finite))
+            append_runtime(&w->text, "NON_FINITE_WEIGHTS");
         write_open(w, format(e->ctx, "%s =", definition_head(e)));
         write_numbers(e, w);
         write_close(w, ";");
@@ -199,7 +223,7 @@ const CFile *weights_source_file(const Emitter *e)
 {
     Writer *w = writer_new(e->ctx);
     write_comment(w, "%s", generated_by(e));
-    text_add(&w->text, "#include <math.h>\n#include <stdint.h>\n\n");
+    append_runtime(&w->text, "PRELUDE");
     if (e->program->weights.count)
         write_weights_type(e, w);
     return end_with_weights(e, w);

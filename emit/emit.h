@@ -67,6 +67,8 @@ void write_summary(const Emitter *e, Writer *w);
 /* The first line of every generated C file. */
 const char *generated_by(const Emitter *e);
 const char *header_guard(const Emitter *e);
+void open_c_linkage(Writer *w);
+void close_c_linkage(Writer *w);
 /* The statuses, the workspace's type and the run function's prototype. */
 void write_interface(const Emitter *e, Writer *w);
 const char *run_signature(const Emitter *e);

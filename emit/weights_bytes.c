@@ -48,8 +48,8 @@ static void quote(Sink *sink, const void *bytes, size_t size)
 {
     Quoter *q = (Quoter *)sink;
     for (size_t i = 0; i < size; i++) {
-        if (q->in_row == WEIGHT_ROW_BYTES || q->column > LINE_WIDTH - (int)strlen("\"\\377\",")) {
-            put(q, q->in_row == WEIGHT_ROW_BYTES ? "\",\n\"" : "\"\n\"");
+        if (q->in_row == WEIGHT_ROW_BYTES || q->column > LINE_WIDTH - (int)strlen("\"\\377\"")) {
+            put(q, q->in_row == WEIGHT_ROW_BYTES ? "\"\n" ROW_END "\n\"" : "\"\n\"");
             q->in_row %= WEIGHT_ROW_BYTES;
             q->column = 0;
             if (q->length > sizeof q->text - 2 * LINE_WIDTH)
@@ -67,7 +67,7 @@ void write_weight_strings(const Emitter *e, Sink *sink)
     q->out = sink;
     put(q, "\"");
     write_weight_bytes(e, &q->sink);
-    put(q, "\",\n");
+    put(q, "\"\n");
     flush(q);
 }
 

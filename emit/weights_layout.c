@@ -4,15 +4,28 @@
 
 #include "aot/base/numbers.h"
 #include "aot/base/progress.h"
+#include "emit/c_expr.h"
 
 /* A C compiler takes about 5 s and 250 MB for a million float literals. */
 enum { MOST_BYTES_AS_NUMBERS = 2 << 20 };
 enum { WIDEST_ALIGNMENT = 64, PART_BYTES = 1 << 20 };
 
+bool any_weight_is(const Emitter *e, bool (*test)(DType dtype, Scalar value))
+{
+    EACH (const Buffer, weight, e->program->weights) {
+        bool is_native = weight->dtype == DT_F32 || weight->dtype == DT_F64;
+        for (int64_t i = 0, count = is_native ? dims_product(weight->shape) : 0; i < count; i++)
+            if (test(weight->dtype, scalar_load(weight->dtype, weight->data, i)))
+                return true;
+    }
+    return false;
+}
+
 bool weights_are_bytes(const Emitter *e)
 {
     return e->options->weights == WEIGHTS_BINARY ||
-           program_weight_bytes(e->program) > MOST_BYTES_AS_NUMBERS;
+           program_weight_bytes(e->program) > MOST_BYTES_AS_NUMBERS ||
+           any_weight_is(e, has_nan_payload);
 }
 
 int64_t padded_bytes(const Emitter *e, const Buffer *weight)

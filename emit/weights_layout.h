@@ -5,6 +5,8 @@
 #include "aot/base/sink.h"
 #include "emit/emit.h"
 
+/* Whether any float or double among the weights passes the test. */
+bool any_weight_is(const Emitter *e, bool (*test)(DType dtype, Scalar value));
 /* Whether the weights are given as bytes, in strings or in a binary file, not as numbers. */
 bool weights_are_bytes(const Emitter *e);
 /* What a weight takes up. As bytes, it is padded so that no compiler adds padding of its own. */
@@ -16,6 +18,7 @@ void write_weight_bytes(const Emitter *e, Sink *sink);
 
 /* In weights_bytes.c. C99 promises strings of 4,095 bytes; this many keep the rows aligned. */
 enum { WEIGHT_ROW_BYTES = 4032 };
+#define ROW_END "ROW_END"
 void write_weight_strings(const Emitter *e, Sink *sink);
 
 #endif

@@ -21,6 +21,14 @@ ALWAYS_INLINE float f32_from_bits(uint32_t bits)
     return value;
 }
 
+// piece: f64_from_bits
+ALWAYS_INLINE double f64_from_bits(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 // piece: f32_to_bits
 ALWAYS_INLINE uint32_t f32_to_bits(float value)
 {

@@ -26,8 +26,8 @@ static inline void store_packed(uint8_t *data, int index, int bits, int value)
     int per_byte = 8 / bits;
     int shift = index % per_byte * bits;
     unsigned mask = ((1u << bits) - 1) << shift;
-    uint8_t *byte = &data[index / per_byte];
-    *byte = (uint8_t)((*byte & ~mask) | ((unsigned)value << shift & mask));
+    uint8_t *place = &data[index / per_byte];
+    *place = (uint8_t)((*place & ~mask) | ((unsigned)value << shift & mask));
 }
 
 // end of pieces

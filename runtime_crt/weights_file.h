@@ -18,9 +18,9 @@ enum { WEIGHTS_FORMAT = 1, WEIGHTS_HEADER_BYTES = 64 };
 static inline uint64_t weights_checksum(uint64_t sum, const unsigned char *bytes, size_t size)
 {
     for (size_t at = 0; at + 8 <= size; at += 8) {
-        uint64_t word;
-        memcpy(&word, &bytes[at], 8);
-        sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        uint64_t next;
+        memcpy(&next, &bytes[at], 8);
+        sum = (sum ^ next) * UINT64_C(0x9e3779b97f4a7c15);
         sum ^= sum >> 32;
     }
     return sum;
@@ -35,7 +35,7 @@ static inline int weights_file_is_sound(const void *file, size_t size, uint64_t 
     const uint64_t sum =
         weights_checksum(layout, (const unsigned char *)file + WEIGHTS_HEADER_BYTES, bytes);
     const uint64_t header[8] = {WEIGHTS_MAGIC, WEIGHTS_FORMAT, layout, bytes, sum, 0, 0, 0};
-    unsigned difference = 0;
+    int difference = 0;
     for (int i = 0; i < WEIGHTS_HEADER_BYTES; i++)
         difference |= ((const unsigned char *)file)[i] ^ ((const unsigned char *)header)[i];
     return difference == 0;

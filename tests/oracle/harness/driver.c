@@ -8,6 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 #include "glue.h"
 
@@ -107,6 +111,10 @@ static void run(Buffer *buffers, size_t count, int second_run)
 
 int main(int argc, char **argv)
 {
+#ifdef _WIN32
+    _setmode(0, _O_BINARY);
+    _setmode(1, _O_BINARY);
+#endif
     size_t count = (size_t)(argc - 1) / ARGUMENTS_PER_BUFFER;
     require(count > 0, "usage: driver (ROLE BYTES ALIGNMENT OFFSET)...");
     Buffer *buffers = allocate(count * sizeof *buffers);

@@ -4,6 +4,7 @@ import io
 import os
 import shlex
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,12 @@ from .tensors import byte_size, dtype_named, from_bytes, to_bytes
 
 HERE = Path(__file__).resolve().parent
 STRICT_FLAGS = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror")
-SANITIZER_FLAGS = ("-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+FUSSY_FLAGS = ("-Wconversion", "-Wshadow", "-Wdouble-promotion")
+SANITIZER_FLAGS = (
+    "-g1",
+    "-fsanitize=address,undefined,float-cast-overflow",
+    "-fno-sanitize-recover=all",
+)
 MALLOC_ALIGNMENT = 16
 SIZE_T = np.dtype(np.uintp)
 
@@ -29,6 +35,8 @@ class Toolchain:
     compiler: str = os.environ.get("ORACLE_CC", "cc")
     flags: str = "-O1"
     sanitize: bool = False
+    runner: tuple[str, ...] = ()  # The emulator that its programs need.
+    size_t: np.dtype = SIZE_T
 
     def run(self, *arguments: str | Path) -> None:
         """Runs the compiler, which must succeed and print nothing."""
@@ -59,6 +67,7 @@ class Outcome:
 class Program:
     executable: Path
     manifest: dict
+    toolchain: Toolchain = PLAIN
 
     def run(self, feeds: Feeds) -> Outcome:
         """Runs the model on the inputs that its manifest names, and ignores other feeds.
@@ -68,7 +77,7 @@ class Program:
         """
         arguments = [str(field) for buffer in _buffers(self.manifest) for field in buffer]
         done = subprocess.run(
-            [self.executable, *arguments],
+            [*self.toolchain.runner, self.executable, *arguments],
             input=b"".join(_encode(port, feeds) for port in self.manifest["inputs"]),
             # Generated code has no heap to leak, and the search costs more than most runs.
             env={"ASAN_OPTIONS": "detect_leaks=0", **os.environ},
@@ -98,22 +107,31 @@ class Program:
             dtype, shape = dtype_named(port["dtype"]), port["shape"]
             data = stream.read(byte_size(dtype, shape))
             if port.get("bounded"):
-                shape = np.frombuffer(stream.read(len(shape) * SIZE_T.itemsize), SIZE_T).tolist()
+                room = stream.read(len(shape) * SIZE_T.itemsize)
+                shape = np.frombuffer(room, self.toolchain.size_t)[: len(shape)].tolist()
             if status == 0:
                 outputs.append(from_bytes(data, dtype, shape))
         return Outcome(status, outputs)
 
 
-def build(compilation: Compilation, toolchain: Toolchain = SANITIZED) -> Program:
-    """Builds the generated files under -std=c99 -pedantic -Wall -Wextra -Werror."""
+def build(
+    compilation: Compilation, toolchain: Toolchain = SANITIZED, objects: Sequence[Path] = ()
+) -> Program:
+    """Builds the generated files, which must draw no warning, or links `objects` made of them."""
     compilation.assert_compiled()
     folder = scratch.new_folder()
-    glue, executable = folder / "glue.c", folder / "driver"
+    glue, executable = folder / "glue.c", folder / "driver.exe"
     weights = compilation.folder / "model.weights"
-    glue.write_text(_glue_source(compilation.manifest, weights if weights.exists() else None))
-    sources = [*sorted(compilation.folder.glob("*.c")), glue, _driver_object(toolchain)]
-    toolchain.run("-I", compilation.folder, "-I", HERE, *sources, "-o", executable, "-lm")
-    return Program(executable, compilation.manifest)
+    glue.write_text(glue_source(compilation.manifest, weights if weights.exists() else None))
+    sources = [
+        *(objects or sorted(compilation.folder.glob("*.c"))),
+        glue,
+        _driver_object(toolchain),
+    ]
+    toolchain.run(
+        *FUSSY_FLAGS, "-I", compilation.folder, "-I", HERE, *sources, "-o", executable, "-lm"
+    )
+    return Program(executable, compilation.manifest, toolchain)
 
 
 @cache
@@ -136,7 +154,7 @@ def _buffers(manifest: dict) -> list[tuple[str, int, int, int]]:
     return buffers
 
 
-def _glue_source(manifest: dict, weights: Path | None) -> str:
+def glue_source(manifest: dict, weights: Path | None) -> str:
     name = manifest["name"]
     parameters = [i for i, (*_, offset) in enumerate(_buffers(manifest)) if offset < 0]
     workspace, *ports = (f"buffers[{i}]" for i in parameters)

@@ -1,0 +1,82 @@
+/* What a generated file asks of the processor and the compiler: see docs/toolchains.md. */
+#ifndef RUNTIME_CRT_MACHINE_H
+#define RUNTIME_CRT_MACHINE_H
+
+// piece: PRELUDE
+/* Results rest on IEEE 754 arithmetic, so fast-math is turned off here, and x87 is not used. */
+#if defined(__GNUC__) && !defined(__clang__)
+#if __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
+#pragma GCC optimize("no-fast-math")
+#endif
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#pragma GCC target("sse2", "fpmath=sse")
+#endif
+#elif defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#if (__clang_major__ == 14 || __clang_major__ == 15) && \
+    (defined(__x86_64__) || defined(__i386__) || defined(__aarch64__))
+#pragma float_control(precise, on)
+#else
+#error "This compiler cannot undo -Ofast or -ffast-math: add -fno-fast-math for this file."
+#endif
+#elif defined(_M_FP_FAST)
+#pragma float_control(precise, on)
+#elif defined(__clang__) && __clang_major__ >= 13
+#pragma clang fp reassociate(off)
+#endif
+
+#include <limits.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if INT_MAX < 2147483647
+#error "This code needs an int of 32 bits."
+#endif
+#if defined(__BIG_ENDIAN__) || defined(__ARMEB__) || \
+    (defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+#error "This code needs a little-endian processor."
+#endif
+#if defined(__cplusplus) && !defined(restrict)
+#define restrict __restrict
+#endif
+
+// piece: NON_FINITE_TESTS
+#if defined(__clang__) && __FINITE_MATH_ONLY__
+#error "This model tests for NaN or infinity: add -fno-fast-math for this file."
+#endif
+
+// piece: double
+/* If this fails, the compiler's doubles or its constants (-fsingle-precision-constant) are short.
+ */
+typedef char double_has_64_bits[sizeof(1.0) == 8 ? 1 : -1];
+
+// piece: NON_FINITE_WEIGHTS
+#ifdef __TINYC__ /* which cannot negate these in an initializer */
+#undef INFINITY
+#undef NAN
+#define INFINITY 1e300 * 1e300
+#define NAN 0.0 / 0.0
+#endif
+
+// piece: UNTYPED
+/* A pointer that converts to any other, in C++ as in C. */
+#ifdef __cplusplus
+namespace
+{
+struct Untyped {
+    const void *pointer;
+    template <typename T> operator T *() const
+    {
+        return (T *)pointer;
+    }
+};
+} // namespace
+#define UNTYPED(pointer) (Untyped{pointer})
+#else
+#define UNTYPED(pointer) ((void *)(pointer))
+#endif
+
+// end of pieces
+
+#endif
