@@ -54,10 +54,10 @@ typedef uint8_t byte;
 typedef bool boolean;
 typedef unsigned word;
 """
-for name in "min max abs round sq constrain radians degrees bit word lowByte highByte F".split():
-    ARDUINO += f"#define {name}(...) arduino!\n"
-for name in "PI EULER HIGH LOW INPUT OUTPUT DEFAULT EXTERNAL SERIAL DISPLAY CHANGE B0 B1".split():
-    ARDUINO += f"#define {name} arduino!\n"
+FUNCTION_MACROS = "min max abs round sq constrain radians degrees bit word lowByte highByte F"
+MACROS = "PI EULER HIGH LOW INPUT OUTPUT DEFAULT EXTERNAL SERIAL DISPLAY CHANGE B0 B1"
+ARDUINO += "".join(f"#define {name}(...) arduino!\n" for name in FUNCTION_MACROS.split())
+ARDUINO += "".join(f"#define {name} arduino!\n" for name in MACROS.split())
 
 
 @cache
@@ -90,7 +90,7 @@ def toolchain(request):
 
 
 def medley():
-    """Tiles of both kinds, and each result that loose floating point or a short long would spoil."""
+    """Tiles of both kinds, and results that loose floating point or a short long would spoil."""
     model = parse(
         """(float[1,4,6,6] image, float[8] odd, int64[4] wide, uint8[1,8,5,5] bytes, double[2] d,
             bool[2] min, float[64] ties) =>
