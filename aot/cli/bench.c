@@ -1,63 +1,91 @@
 /* aotc bench MODEL.onnx */
+#include "aot/cli/port_values.h"
 #include "aot/cli/report.h"
 #include "aot/cli/toolchain.h"
 #include "aot/cli/trial.h"
 
-static const char *unit_of(const Arguments *arguments)
+static bool is_on_board(const Arguments *arguments)
 {
-    return arguments->options.target->board.folder ? "instructions" : "nanoseconds";
+    return arguments->options.target->board.folder;
 }
 
-static void print_json(const Arguments *arguments, const Program *program, const Trial *trial,
-                       int64_t total)
+static const char *unit_of(const Arguments *arguments)
+{
+    return is_on_board(arguments) ? "instructions" : "nanoseconds";
+}
+
+static void print_json(const Arguments *arguments, const Program *program, const Measures *m)
 {
     cJSON *report = json_report();
     cJSON_AddStringToObject(report, "ran_on", toolchain_text(arguments));
     cJSON_AddStringToObject(report, "unit", unit_of(arguments));
-    cJSON_AddNumberToObject(report, "runs", trial->runs);
-    cJSON_AddNumberToObject(report, "total", (double)total);
+    cJSON_AddNumberToObject(report, "runs", m->runs);
+    cJSON_AddNumberToObject(report, "total", (double)m->total);
+    cJSON_AddNumberToObject(report, "whole_run", (double)m->run_cost);
+    cJSON_AddNumberToObject(report, "workspace_bytes", (double)program->workspace_bytes);
+    cJSON_AddNumberToObject(report, "state_bytes", (double)program->state_bytes);
+    if (is_on_board(arguments)) {
+        cJSON_AddNumberToObject(report, "stack_bytes", (double)m->stack_bytes);
+        cJSON_AddNumberToObject(report, "flash_bytes", (double)m->flash_bytes);
+    }
     cJSON *kernels = cJSON_AddArrayToObject(report, "kernels");
     for (int i = 0; i < program->kernels.count; i++) {
         cJSON *kernel = json_add_named(kernels, program->kernels.items[i]->name);
-        cJSON_AddNumberToObject(kernel, "cost", (double)trial->costs[i]);
+        cJSON_AddNumberToObject(kernel, "cost", (double)m->kernel_costs[i]);
         cJSON_AddNumberToObject(kernel, "macs", (double)program->kernels.items[i]->macs);
     }
     json_print(arguments->ctx, report);
 }
 
-static void print_text(const Arguments *arguments, const Program *program, const Trial *trial,
-                       int64_t total)
+static void print_whole_run(const Arguments *arguments, const Program *program, const Measures *m)
+{
+    Context *ctx = arguments->ctx;
+    Table table = {ctx, "lr"};
+    TABLE_ROW(&table, unit_of(arguments), with_commas(ctx, m->run_cost));
+    TABLE_ROW(&table, "RAM (workspace bytes)", with_commas(ctx, program->workspace_bytes));
+    if (program->states.count)
+        TABLE_ROW(&table, "RAM (state bytes)", with_commas(ctx, program->state_bytes));
+    if (is_on_board(arguments)) {
+        TABLE_ROW(&table, "RAM (stack bytes)", with_commas(ctx, m->stack_bytes));
+        TABLE_ROW(&table, "flash (bytes of code and weights)", with_commas(ctx, m->flash_bytes));
+    }
+    printf("\nA whole run, built without the profiling hooks\n");
+    table_print(&table);
+}
+
+static void print_text(const Arguments *arguments, const Program *program, const Measures *m)
 {
     Context *ctx = arguments->ctx;
     printf("Ran on %s.\n", toolchain_text(arguments));
-    if (trial->runs > 1)
-        printf("Each kernel has its best time in %s runs.\n", with_commas(ctx, trial->runs));
+    if (m->runs > 1)
+        printf("Each kernel has its best time in %s runs.\n", with_commas(ctx, m->runs));
     Table table = {ctx, "lrrrl"};
     TABLE_ROW(&table, "kernel", unit_of(arguments), "share", "MACs", "nodes and shapes");
     for (int i = 0; i < program->kernels.count; i++) {
         const Kernel *kernel = program->kernels.items[i];
-        TABLE_ROW(&table, kernel->name, with_commas(ctx, trial->costs[i]),
-                  format(ctx, "%.1f%%", total ? 100 * (double)trial->costs[i] / (double)total : 0),
+        TABLE_ROW(&table, kernel->name, with_commas(ctx, m->kernel_costs[i]),
+                  format(ctx, "%.1f%%",
+                         m->total ? 100 * (double)m->kernel_costs[i] / (double)m->total : 0),
                   with_commas(ctx, kernel->macs), kernel_summary(ctx, kernel));
     }
-    TABLE_ROW(&table, "all kernels", with_commas(ctx, total), "", with_commas(ctx, program->macs),
-              "");
+    TABLE_ROW(&table, "all kernels", with_commas(ctx, m->total), "",
+              with_commas(ctx, program->macs), "");
     table_print(&table);
+    print_whole_run(arguments, program, m);
 }
 
 int run_bench(const Arguments *arguments)
 {
     const char *path = arguments->paths.items[0];
     Outline outline = outline_onnx(arguments->ctx, path);
-    Samples samples = read_samples(arguments->ctx, &outline, &arguments->data);
-    Arguments *shaped = with_shapes_of(arguments, &outline, &samples.inputs);
-    shaped->options.name = TRIAL_NAME;
-    const Emitter *e = &compile_model(shaped, path)->emitter;
-    seed_inputs(e->program, &samples.inputs);
-    Trial trial = run_trial(shaped, e, &samples.inputs, true);
-    int64_t total = 0;
-    for (int i = 0; i < e->program->kernels.count; i++)
-        total += trial.costs[i];
-    (arguments->wants_json ? print_json : print_text)(arguments, e->program, &trial, total);
+    Data data = read_data(arguments->ctx, &outline, &arguments->data);
+    arguments = for_trial(arguments, data.sets.items[0]);
+    const Emitter *e = &compile_model(arguments, path)->emitter;
+    Samples runs = {0};
+    add_runs(&runs, &data, data.sets.items[0], e->program);
+    Sample *first = runs.items[0];
+    first->is_seeded = seed_inputs(e->program, &first->inputs) > 0;
+    Measures measures = measure(arguments, e, first);
+    (arguments->wants_json ? print_json : print_text)(arguments, e->program, &measures);
     return EXIT_DONE;
 }

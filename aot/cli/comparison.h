@@ -2,7 +2,8 @@
 #ifndef AOT_CLI_COMPARISON_H
 #define AOT_CLI_COMPARISON_H
 
-#include "aot/cli/samples.h"
+#include "aot/cli/cli.h"
+#include "frontend/onnx/tensor_file.h"
 
 typedef struct Comparison {
     const char *name;
@@ -11,6 +12,7 @@ typedef struct Comparison {
     const char *mismatch; /* NULL if there is none */
 } Comparison;
 
+Tolerance tolerance_for(const Arguments *arguments, Precision precision, Tensor expected);
 /* The two have one type. */
 Comparison compare_tensors(Context *ctx, const char *name, Tensor got, Tensor want,
                            Tolerance tolerance);

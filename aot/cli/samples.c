@@ -1,205 +1,243 @@
 #include "aot/cli/samples.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "aot/base/suggest.h"
+#include "aot/base/system.h"
+#include "aot/cli/port_values.h"
 
-static void read_sample(Context *ctx, Samples *samples, Map *map, const char *name,
-                        const char *path)
+typedef struct Reading {
+    Context *ctx;
+    StringList inputs, outputs, results; /* results are the outputs and the inner tensors */
+    Data data;
+} Reading;
+
+static const Tensor *read_tensor(Reading *r, const char *path)
 {
-    Tensor tensor = tensor_file_read(ctx, path);
-    map_put(ctx, map, name, allocate_copy(ctx, &tensor, sizeof tensor));
-    PUSH(ctx, samples->files_read, path);
+    Tensor tensor = tensor_file_read(r->ctx, path);
+    PUSH(r->ctx, r->data.files_read, path);
+    return allocate_copy(r->ctx, &tensor, sizeof tensor);
 }
 
-static void read_numbered(Context *ctx, Samples *samples, Map *map, const char *stem,
-                          const DeclaredPorts *ports)
+static const char *find_file(Context *ctx, const char *folder, const char *stem)
 {
-    for (int i = 0; i < ports->count; i++) {
-        const char *path = format(ctx, "%s_%d.pb", stem, i);
-        path = file_exists(path) ? path : format(ctx, "%s_%d.npy", stem, i);
-        if (file_exists(path))
-            read_sample(ctx, samples, map, ports->items[i]->name, path);
+    static const char *const SUFFIXES[] = {"pb", "npy"};
+    /* A name from the model must not lead out of the folder. */
+    for (int i = 0; i < COUNT_OF(SUFFIXES) && !strpbrk(stem, SYSTEM_SEPARATORS); i++)
+        if (file_exists(format(ctx, "%s/%s.%s", folder, stem, SUFFIXES[i])))
+            return format(ctx, "%s/%s.%s", folder, stem, SUFFIXES[i]);
+    return NULL;
+}
+
+/* Files go by number or by name, never by both: a port may be named input_1 and be the first. */
+static void read_ports(Reading *r, Map *map, const char *folder, const char *role,
+                       const StringList *names)
+{
+    Context *ctx = r->ctx;
+    int named = 0, numbered = 0;
+    for (int i = 0; i < names->count; i++) {
+        named += !!find_file(ctx, folder, names->items[i]);
+        numbered += !!find_file(ctx, folder, format(ctx, "%s_%d", role, i));
+    }
+    for (int i = 0; i < names->count; i++) {
+        const char *stem = named > numbered ? names->items[i] : format(ctx, "%s_%d", role, i);
+        const char *path = find_file(ctx, folder, stem);
+        if (path)
+            map_put(ctx, map, names->items[i], read_tensor(r, path));
     }
 }
 
-static void read_folder(Context *ctx, Samples *samples, const Outline *outline, const char *folder)
+static Sample *add_set(Reading *r, const char *label)
 {
-    const char *inner = format(ctx, "%s/test_data_set_0", folder);
-    folder = path_resolve(ctx, inner) ? inner : folder;
-    int count = samples->files_read.count;
-    read_numbered(ctx, samples, &samples->inputs, format(ctx, "%s/input", folder),
-                  &outline->inputs);
-    read_numbered(ctx, samples, &samples->outputs, format(ctx, "%s/output", folder),
-                  &outline->outputs);
-    if (samples->files_read.count == count)
-        fail(ctx, "'%s' is not a folder with input_0.pb, output_0.pb and so on, or such .npy files",
-             printable(ctx, folder));
+    Sample *set = NEW(r->ctx, Sample);
+    set->label = printable(r->ctx, label);
+    PUSH(r->ctx, r->data.sets, set);
+    return set;
+}
+
+static void read_set(Reading *r, const char *folder)
+{
+    Sample *set = add_set(r, folder);
+    read_ports(r, &set->inputs, folder, "input", &r->inputs);
+    read_ports(r, &set->outputs, folder, "output", &r->outputs);
+    if (!set->inputs.count && !set->outputs.count)
+        fail(r->ctx,
+             "'%s' is not a folder of .pb or .npy files, named after the model's ports or "
+             "numbered as input_0.pb and output_0.pb are",
+             set->label);
+}
+
+static void read_folder(Reading *r, const char *folder)
+{
+    int count = 0;
+    for (;; count++) {
+        const char *inner = format(r->ctx, "%s/test_data_set_%d", folder, count);
+        if (system_status(inner).kind != FILE_FOLDER)
+            break;
+        read_set(r, inner);
+    }
+    if (count == 0)
+        read_set(r, folder);
 }
 
 /* Both names and paths may hold '=', so the longest name that fits wins. */
-static void read_named(Context *ctx, Samples *samples, const Outline *outline, const char *source)
+static const char *name_at_start(Context *ctx, const char *source, const StringList *names)
 {
+    const char *best = NULL;
+    EACH (const char, name, *names)
+        if (starts_with(source, format(ctx, "%s=", name)) && (!best || strlen(name) > strlen(best)))
+            best = name;
+    return best;
+}
+
+static void read_named(Reading *r, const char *source)
+{
+    Context *ctx = r->ctx;
     StringList names = {0};
-    EACH (const DeclaredPort, port, outline->inputs)
-        PUSH(ctx, names, port->name);
-    EACH (const char, name, outline->tensors)
+    Text ports = {.ctx = ctx};
+    EACH (const char, name, r->inputs)
         PUSH(ctx, names, name);
-    int best = -1;
-    for (int i = 0; i < names.count; i++)
-        if (starts_with(source, format(ctx, "%s=", names.items[i])) &&
-            (best < 0 || strlen(names.items[i]) > strlen(names.items[best])))
-            best = i;
-    if (best < 0)
-        fail(ctx, "--data %s: the model has no tensor of that name%s", shell_word(ctx, source),
+    EACH (const char, name, r->results)
+        PUSH(ctx, names, name);
+    for (int i = 0; i < r->inputs.count + r->outputs.count; i++)
+        text_join(&ports, ", ", format(ctx, "'%s'", printable(ctx, names.items[i])));
+    const char *name = name_at_start(ctx, source, &names);
+    if (!name)
+        fail(ctx, "--data %s: the model has no tensor of that name; its ports are %s%s",
+             shell_word(ctx, source), text_string(&ports),
              suggestion(ctx, string_from_bytes(ctx, source, strcspn(source, "=")), &names));
-    read_sample(ctx, samples, best < outline->inputs.count ? &samples->inputs : &samples->outputs,
-                names.items[best], source + strlen(names.items[best]) + 1);
+    const Tensor *tensor = read_tensor(r, source + strlen(name) + 1);
+    EACH (Sample, set, r->data.sets)
+        map_put(ctx, strings_contain(&r->inputs, name) ? &set->inputs : &set->outputs, name,
+                tensor);
 }
 
-Samples read_samples(Context *ctx, const Outline *outline, const StringList *sources)
+static bool has_tensor(const Sample *set, const char *name, bool is_input)
 {
-    Samples samples = {0};
-    EACH (const char, source, *sources) {
-        if (strchr(source, '=') && !path_resolve(ctx, source))
-            read_named(ctx, &samples, outline, source);
-        else
-            read_folder(ctx, &samples, outline, source);
+    return map_get(is_input ? &set->inputs : &set->outputs, name);
+}
+
+/* A set that lacked a file would pass with less checked than the report says. */
+static StringList given_in_every_set(const Reading *r, const StringList *names, bool are_inputs)
+{
+    StringList given = {0};
+    const Sample *first = r->data.sets.items[0];
+    EACH (const char, name, *names) {
+        bool is_given = has_tensor(first, name, are_inputs);
+        EACH (const Sample, set, r->data.sets)
+            if (has_tensor(set, name, are_inputs) != is_given)
+                fail(r->ctx, "'%s' has a file for '%s', and '%s' has none",
+                     (is_given ? first : set)->label, printable(r->ctx, name),
+                     (is_given ? set : first)->label);
+        if (is_given)
+            PUSH(r->ctx, given, name);
     }
-    return samples;
+    return given;
 }
 
-Arguments *with_shapes_of(const Arguments *arguments, const Outline *outline, const Map *inputs)
+static bool names_a_tensor(Context *ctx, const char *source)
 {
-    Context *ctx = arguments->ctx;
-    Arguments *copy = allocate_copy(ctx, arguments, sizeof *arguments);
-    EACH (const DeclaredPort, port, outline->inputs) {
-        const Tensor *tensor = map_get(inputs, port->name);
-        if (tensor && port->shape_flag)
-            PUSH(ctx, copy->import.shapes,
-                 format(ctx, "%s=%s", port->name, dims_text(ctx, tensor->shape)));
+    return strchr(source, '=') && !path_resolve(ctx, source);
+}
+
+Data read_data(Context *ctx, const Outline *outline, const StringList *sources)
+{
+    Reading r = {ctx};
+    EACH (const DeclaredPort, port, outline->inputs)
+        PUSH(ctx, r.inputs, port->name);
+    EACH (const DeclaredPort, port, outline->outputs) {
+        PUSH(ctx, r.outputs, port->name);
+        PUSH(ctx, r.results, port->name);
     }
-    return copy;
+    EACH (const char, name, outline->tensors)
+        if (!strings_contain(&r.outputs, name))
+            PUSH(ctx, r.results, name);
+    EACH (const char, source, *sources)
+        if (!names_a_tensor(ctx, source))
+            read_folder(&r, source);
+    if (!r.data.sets.count)
+        add_set(&r, "the data");
+    EACH (const char, source, *sources)
+        if (names_a_tensor(ctx, source))
+            read_named(&r, source);
+    r.data.inputs = given_in_every_set(&r, &r.inputs, true);
+    r.data.outputs = given_in_every_set(&r, &r.results, false);
+    return r.data;
 }
 
-static Buffers with_states(const Program *program, const Buffers *ports)
+/* Values for several runs lie along a first axis: a new one, or the ports' own. */
+typedef struct Stacking {
+    int64_t count; /* 0 if the shapes do not fit */
+    bool has_own_axis;
+} Stacking;
+
+static Stacking stacking_of(Dims given, Dims port)
 {
-    Buffers all = {0};
-    EACH (Buffer, port, *ports)
-        if (!port->port->is_extent)
-            PUSH(program->ctx, all, port);
-    EACH (Buffer, state, program->states)
-        PUSH(program->ctx, all, state);
-    return all;
+    if (given.rank == port.rank + 1 && dims_equal(dims_range(given, 1, given.rank), port))
+        return (Stacking){given.at[0], true};
+    bool fits = given.rank == port.rank && port.rank > 0 && port.at[0] > 0 &&
+                given.at[0] % port.at[0] == 0 && dims_equal(dims_with(given, 0, port.at[0]), port);
+    return (Stacking){fits ? given.at[0] / port.at[0] : 0};
 }
 
-Buffers ports_read(const Program *program)
+/* That which all the given inputs share. */
+static Stacking stacking_for(const Sample *set, const Program *program)
 {
-    return with_states(program, &program->inputs);
+    Stacking shared = {0};
+    Buffers ports = ports_read(program);
+    EACH (const Buffer, port, ports) {
+        const Tensor *given = map_get(&set->inputs, port->port->name);
+        if (!given)
+            continue;
+        Stacking own = stacking_of(given->shape, port->shape);
+        if (!own.count || (shared.count &&
+                           (own.count != shared.count || own.has_own_axis != shared.has_own_axis)))
+            return (Stacking){0};
+        shared = own;
+    }
+    return shared;
 }
 
-Buffers ports_written(const Program *program)
+static const Tensor *part_of(Context *ctx, const char *name, const Tensor *whole, Stacking stacking,
+                             int64_t index)
 {
-    return with_states(program, &program->outputs);
+    Dims shape = whole->shape;
+    if (shape.rank == 0 ||
+        (stacking.has_own_axis ? shape.at[0] != stacking.count : shape.at[0] % stacking.count))
+        fail(ctx, "the inputs are for %" PRId64 " runs, but the data for '%s' has the shape %s",
+             stacking.count, printable(ctx, name), dims_text(ctx, shape));
+    shape = stacking.has_own_axis ? dims_range(shape, 1, shape.rank)
+                                  : dims_with(shape, 0, shape.at[0] / stacking.count);
+    int64_t count = dims_product(shape);
+    void *data = allocate(ctx, (size_t)dtype_bytes(whole->dtype, count));
+    for (int64_t i = 0; i < count; i++)
+        scalar_store(whole->dtype, data, i,
+                     scalar_load(whole->dtype, whole->data, index * count + i));
+    return allocate_copy(ctx, &(Tensor){whole->dtype, shape, data}, sizeof(Tensor));
 }
 
-const char *result_name(const Buffer *port)
-{
-    return port->next ? port->next->name : port->port->name;
-}
-
-/* Floats lie in [-1, 1] and bytes anywhere. Wider integers may be indices, so they are 0 or 1. */
-static Scalar seeded(DType dtype, uint64_t *seed)
-{
-    *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    int64_t bits = (int64_t)(*seed >> 40);
-    if (dtype_is(dtype, KIND_FLOAT))
-        return scalar_from_double(dtype, (double)bits / (1 << 23) - 1);
-    bool is_byte = dtype_is(dtype, KIND_INTEGER) && dtype_info(dtype)->bits <= 8;
-    return scalar_normalize(dtype, (Scalar){.i = is_byte ? bits >> 8 : bits >> 23});
-}
-
-int seed_inputs(const Program *program, Map *inputs)
+void add_runs(Samples *runs, const Data *data, const Sample *set, const Program *program)
 {
     Context *ctx = program->ctx;
+    Stacking stacking = stacking_for(set, program);
+    if (stacking.count == 0 || (stacking.count == 1 && !stacking.has_own_axis)) {
+        PUSH(ctx, *runs, allocate_copy(ctx, set, sizeof *set));
+        return;
+    }
     Buffers ports = ports_read(program);
-    uint64_t seed = 1;
-    int count = 0;
-    EACH (const Buffer, port, ports) {
-        if (map_get(inputs, port->port->name))
-            continue;
-        void *data = allocate(ctx, (size_t)buffer_bytes(port));
-        for (int64_t i = 0; i < dims_product(port->shape); i++)
-            scalar_store(port->dtype, data, i, seeded(port->dtype, &seed));
-        map_put(ctx, inputs, port->port->name,
-                allocate_copy(ctx, &(Tensor){port->dtype, port->shape, data}, sizeof(Tensor)));
-        count++;
+    for (int64_t i = 0; i < stacking.count; i++) {
+        Sample *run = NEW(ctx, Sample);
+        run->label = format(ctx, "item %" PRId64 " of %s", i, set->label);
+        EACH (const Buffer, port, ports) {
+            const char *name = port->port->name;
+            if (map_get(&set->inputs, name))
+                map_put(ctx, &run->inputs, name,
+                        part_of(ctx, name, map_get(&set->inputs, name), stacking, i));
+        }
+        EACH (const char, name, data->outputs)
+            map_put(ctx, &run->outputs, name,
+                    part_of(ctx, name, map_get(&set->outputs, name), stacking, i));
+        PUSH(ctx, *runs, run);
     }
-    return count;
-}
-
-static Scalar quantized(const Buffer *port, double real)
-{
-    double steps = nearbyintf((float)real / port->port->scale) + (double)port->port->zero_point;
-    steps = fmax(steps, scalar_to_double(port->dtype, dtype_lowest(port->dtype)));
-    steps = fmin(steps, scalar_to_double(port->dtype, dtype_highest(port->dtype)));
-    return scalar_from_double(port->dtype, steps);
-}
-
-Tensor converted_for_port(Context *ctx, const Buffer *port, const char *name, Tensor tensor)
-{
-    if (tensor.dtype == port->dtype)
-        return tensor;
-    bool is_float_port = dtype_is(port->dtype, KIND_FLOAT);
-    if (!dtype_is(tensor.dtype, KIND_FLOAT) || (!is_float_port && port->port->scale == 0))
-        fail(ctx, "the data for '%s' is %s, but the model has %s; save it as that",
-             printable(ctx, name), dtype_name(tensor.dtype), dtype_name(port->dtype));
-    int64_t count = dims_product(tensor.shape);
-    void *data = allocate(ctx, (size_t)dtype_bytes(port->dtype, count));
-    for (int64_t i = 0; i < count; i++) {
-        double real = scalar_to_double(tensor.dtype, scalar_load(tensor.dtype, tensor.data, i));
-        scalar_store(port->dtype, data, i,
-                     is_float_port ? scalar_from_double(port->dtype, real) : quantized(port, real));
-    }
-    return (Tensor){port->dtype, tensor.shape, data};
-}
-
-Tensor input_for_port(Context *ctx, const Buffer *port, const Map *inputs)
-{
-    const char *name = port->port->name;
-    const Tensor *tensor = map_get(inputs, name);
-    if (!tensor)
-        fail(ctx, "the data has no file for the input '%s'", printable(ctx, name));
-    if (!dims_equal(tensor->shape, port->shape))
-        fail(ctx, "the data for '%s' has the shape %s, but the input has %s", printable(ctx, name),
-             dims_text(ctx, tensor->shape), dims_text(ctx, port->shape));
-    return converted_for_port(ctx, port, name, *tensor);
-}
-
-static double largest_magnitude(Tensor tensor)
-{
-    double largest = 0;
-    for (int64_t i = 0; i < dims_product(tensor.shape); i++) {
-        double x = scalar_to_double(tensor.dtype, scalar_load(tensor.dtype, tensor.data, i));
-        largest = isfinite(x) ? fmax(largest, fabs(x)) : largest;
-    }
-    return largest;
-}
-
-/* In a quantized model, one rounding that falls the other way moves a result by some steps. */
-Tolerance tolerance_for(const Arguments *arguments, Precision precision, Tensor expected)
-{
-    static const double SHARE_OF_LARGEST[] = {
-        [PRECISION_FULL] = 1e-4, [PRECISION_HALF] = 1e-2, [PRECISION_QUANTIZED] = 3e-2};
-    static const double RELATIVE = 1e-3, LEAST = 1e-6, STEPS = 3;
-    Tolerance tolerance = {0};
-    if (dtype_is(expected.dtype, KIND_FLOAT))
-        tolerance = (Tolerance){
-            RELATIVE, fmax(LEAST, SHARE_OF_LARGEST[precision] * largest_magnitude(expected))};
-    else if (precision == PRECISION_QUANTIZED &&
-             (expected.dtype == DT_I8 || expected.dtype == DT_U8))
-        tolerance.absolute = STEPS;
-    return (Tolerance){arguments->rtol ? *arguments->rtol : tolerance.relative,
-                       arguments->atol ? *arguments->atol : tolerance.absolute};
 }

@@ -1,4 +1,4 @@
-/* Values for a model's ports: from files or from a seed, and how near a result must come. */
+/* The user's data for a model's ports, as --data and --self-test name it. */
 #ifndef AOT_CLI_SAMPLES_H
 #define AOT_CLI_SAMPLES_H
 
@@ -6,29 +6,24 @@
 #include "frontend/onnx/outline.h"
 #include "frontend/onnx/tensor_file.h"
 
-/* The maps go from a tensor's name in the model to its Tensor. */
-typedef struct Samples {
+/* The values of one run. The maps go from a tensor's name in the model to its Tensor. */
+typedef struct Sample {
+    const char *label; /* which one it is, for messages */
     Map inputs, outputs;
+    bool is_seeded; /* some inputs were made up */
+} Sample;
+
+typedef LIST(Sample *) Samples;
+
+typedef struct Data {
+    Samples sets;               /* at least one, and all for the same tensors */
+    StringList inputs, outputs; /* the names of those */
     StringList files_read;
-} Samples;
+} Data;
 
-/* Each source is a folder of input_N and output_N files, or TENSOR=FILE. */
-Samples read_samples(Context *ctx, const Outline *outline, const StringList *sources);
-/* A copy of the arguments in which the samples fix the shapes that are open. */
-Arguments *with_shapes_of(const Arguments *arguments, const Outline *outline, const Map *inputs);
-/* Makes up the inputs and states that the map lacks, and returns how many those were. */
-int seed_inputs(const Program *program, Map *inputs);
-
-/* The inputs then the states, and the outputs, without extents, then the states. */
-Buffers ports_read(const Program *program);
-Buffers ports_written(const Program *program);
-/* The name in the model of what such a port holds after a run. */
-const char *result_name(const Buffer *port);
-
-/* In the port's type, and quantized if it is. The first fails unless the shapes are the same. */
-Tensor input_for_port(Context *ctx, const Buffer *port, const Map *inputs);
-Tensor converted_for_port(Context *ctx, const Buffer *port, const char *name, Tensor tensor);
-
-Tolerance tolerance_for(const Arguments *arguments, Precision precision, Tensor expected);
+/* Each source is a folder, which gives one set or several, or TENSOR=FILE, which joins them all. */
+Data read_data(Context *ctx, const Outline *outline, const StringList *sources);
+/* Appends the set, or else its parts, if it holds the program's inputs several times over. */
+void add_runs(Samples *runs, const Data *data, const Sample *set, const Program *program);
 
 #endif

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "aot/base/numbers.h"
+#include "aot/cli/comparison.h"
+#include "aot/cli/port_values.h"
 #include "aot/cli/samples.h"
 
 enum { SPARE_ALIGNMENT = 8 };
@@ -49,17 +51,17 @@ void add_self_test(const Arguments *arguments, const char *path, Compilation *co
     Outline outline = outline_onnx(ctx, path);
     ctx->where = "--self-test";
     const char *folder = arguments->self_test;
-    Samples samples = read_samples(ctx, &outline, &(StringList){&folder, 1, 1});
-    EACH (const char, file, samples.files_read)
+    Data data = read_data(ctx, &outline, &(StringList){&folder, 1, 1});
+    const Sample *first = data.sets.items[0];
+    EACH (const char, file, data.files_read)
         PUSH(ctx, compilation->model.files_read, file);
 
     SelfTest *test = NEW(ctx, SelfTest);
     Buffers ports = ports_read(program);
     EACH (const Buffer, port, ports)
-        add_vector(
-            ctx, &test->inputs,
-            (TestVector){port, port->shape, input_for_port(ctx, port, &samples.inputs).data});
-    add_expected(arguments, compilation, test, &samples.outputs);
+        add_vector(ctx, &test->inputs,
+                   (TestVector){port, port->shape, input_for_port(ctx, port, &first->inputs).data});
+    add_expected(arguments, compilation, test, &first->outputs);
 
     int64_t planned = program->workspace_bytes, limit = arguments->options.ram_limit;
     test->state_offset = program->states.count ? reserve(program, program->state_bytes) : 0;

@@ -11,6 +11,8 @@ extern const unsigned char PROBE_FILES[];
 /* As bench/firmware.c exits. */
 enum { BOARD_FAULT = 10, BOARD_NO_ROOM, BOARD_OVERRUN };
 
+enum { DEFAULT_TIMEOUT = 120 };
+
 static void unpack_probe(Context *ctx, const char *folder)
 {
     for (const char *name = (const char *)PROBE_FILES; *name;) {
@@ -58,10 +60,11 @@ static void add_in_folder(Context *ctx, StringList *command, const char *folder,
             command->items[i] = format(ctx, "%s%s", folder, command->items[i]);
 }
 
-static void build(const Arguments *arguments, const char *folder, const StringList *words)
+void build_probe(const Arguments *arguments, const char *folder, const StringList *words)
 {
     Context *ctx = arguments->ctx;
     const Board *board = &arguments->options.target->board;
+    unpack_probe(ctx, folder);
     StringList command = compiler_of(arguments);
     add_in_folder(ctx, &command, folder, "-I / -o /probe /runtime_crt/probe/probe.c");
     EACH (const char, word, *words)
@@ -81,12 +84,10 @@ static void build(const Arguments *arguments, const char *folder, const StringLi
              printable(ctx, command.items[0]));
 }
 
-void build_and_run(const Arguments *arguments, const char *folder, const StringList *words)
+void run_probe(const Arguments *arguments, const char *folder)
 {
     Context *ctx = arguments->ctx;
     const char *emulator = arguments->options.target->board.emulator;
-    unpack_probe(ctx, folder);
-    build(arguments, folder, words);
     StringList command = {0};
     add_in_folder(ctx, &command, folder,
                   emulator ? format(ctx,
@@ -94,7 +95,11 @@ void build_and_run(const Arguments *arguments, const char *folder, const StringL
                                     "-semihosting -kernel probe",
                                     emulator)
                            : "/probe");
-    Process run = {command, folder, .runs_in_folder = true,
+    Process run = {command,
+                   folder,
+                   .runs_in_folder = true,
+                   .seconds = arguments->timeout ? arguments->timeout : DEFAULT_TIMEOUT,
+                   .if_too_slow = "if the model needs longer, raise --timeout",
                    .if_not_started = emulator
                                          ? "install QEMU to run code for this target"
                                          : "set TMPDIR to a folder from which programs may run"};
@@ -106,4 +111,34 @@ void build_and_run(const Arguments *arguments, const char *folder, const StringL
                                         : "the model wrote past its memory");
     if (status)
         fail(ctx, "'%s' exited with the status %d", path_file_name(command.items[0]), status);
+}
+
+static uint64_t field_of(Context *ctx, Bytes file, uint64_t offset, DType dtype)
+{
+    if (offset + (uint64_t)dtype_storage_bytes(dtype) > file.size)
+        fail(ctx, "the compiler's output is not a 32-bit ELF file");
+    return scalar_load(dtype, file.data + offset, 0).u;
+}
+
+int64_t probe_flash_bytes(Context *ctx, const char *folder)
+{
+    /* Places in ELF32's file header, and in a section's header. */
+    enum {
+        SECTIONS_AT = 32,
+        STRIDE_AT = 46,
+        COUNT_AT = 48,
+        TYPE_AT = 4,
+        FLAGS_AT = 8,
+        SIZE_AT = 20
+    };
+    enum { TYPE_NOBITS = 8, FLAG_ALLOC = 2 };
+    Bytes file = file_read(ctx, format(ctx, "%s/probe", folder));
+    uint64_t bytes = 0, section = field_of(ctx, file, SECTIONS_AT, DT_U32);
+    for (uint64_t i = 0; i < field_of(ctx, file, COUNT_AT, DT_U16); i++) {
+        if (field_of(ctx, file, section + TYPE_AT, DT_U32) != TYPE_NOBITS &&
+            (field_of(ctx, file, section + FLAGS_AT, DT_U32) & FLAG_ALLOC))
+            bytes += field_of(ctx, file, section + SIZE_AT, DT_U32);
+        section += field_of(ctx, file, STRIDE_AT, DT_U16);
+    }
+    return (int64_t)bytes;
 }

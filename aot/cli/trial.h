@@ -4,17 +4,23 @@
 
 #include "aot/cli/samples.h"
 
-/* The prefix that the model must have been compiled with. */
-#define TRIAL_NAME "tested"
+/* Both take --cc, --cflags and --timeout from the arguments, and fail unless every run returns
+ * MODEL_OK. */
 
-typedef struct Trial {
-    Map outputs; /* from result_name() to a Tensor */
-    /* If it was profiled. For each kernel: instructions on a board, else nanoseconds. */
-    int64_t *costs;
+/* Builds once. Returns a map for each sample, from result_name() to a Tensor. */
+Map *run_samples(const Arguments *arguments, const Emitter *e, const Samples *samples);
+
+/* Costs are instructions on a board, and else the fewest nanoseconds in any of the runs. */
+typedef struct Measures {
     int runs;
-} Trial;
+    int64_t *kernel_costs, total; /* between the profiling hooks, and their sum */
+    /* Of a second build, without the hooks. The bytes are measured only on a board. */
+    int64_t run_cost, flash_bytes, stack_bytes;
+} Measures;
 
-/* Takes --cc and --cflags from the arguments. Fails unless the run returns MODEL_OK. */
-Trial run_trial(const Arguments *arguments, const Emitter *e, const Map *inputs, bool is_profiled);
+Measures measure(const Arguments *arguments, const Emitter *e, const Sample *sample);
+
+/* A copy of the arguments that compiles for a trial, with the shapes that the sample settles. */
+Arguments *for_trial(const Arguments *arguments, const Sample *sample);
 
 #endif

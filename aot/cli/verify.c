@@ -1,49 +1,41 @@
 /* aotc verify MODEL.onnx */
 #include "aot/cli/comparison.h"
+#include "aot/cli/port_values.h"
 #include "aot/cli/report.h"
 #include "aot/cli/toolchain.h"
 #include "aot/cli/trial.h"
 #include "aot/passes/layer_name.h"
 #include "aot/passes/unoptimised.h"
 
+/* The runs that have the same shapes, and so share a program. */
+typedef struct Batch {
+    const Sample *first_set;
+    const Arguments *arguments;
+    const Compilation *compilation;
+    Samples runs;
+} Batch;
+
 typedef struct Verification {
     Context *ctx;
-    Arguments *arguments;
+    const Arguments *arguments;
     Outline outline;
-    Samples samples;
-    const Compilation *compilation;
-    int seeded_count;
-    bool has_expected; /* the user gave outputs */
-    LIST(Comparison *) outputs;
+    Data data;
+    LIST(Batch *) batches;
+    int run_count, failure_count;
+    bool is_seeded;
+    LIST(Comparison *) outputs; /* each from its worst run */
     StringList unchecked;
-    /* After a mismatch: */
+    /* After a mismatch, of the first run that had one: */
+    const Batch *failed_batch;
+    Sample *failed_run;
     const Kernel *culprit;
     Comparison divergence;
     const char *search_error;
 } Verification;
 
-static Comparison compare_port(const Verification *v, const Buffer *port, const Map *got,
-                               const Map *expected)
+static bool has_expected(const Verification *v)
 {
-    const char *name = result_name(port);
-    Tensor want = converted_for_port(v->ctx, port, name, *(Tensor *)map_get(expected, name));
-    return compare_tensors(v->ctx, name, *(Tensor *)map_get(got, name), want,
-                           tolerance_for(v->arguments, v->compilation->precision, want));
-}
-
-/* It runs on the host, whatever the user's target, compiler and flags. */
-static Map run_unoptimised(Verification *v, const ImportOptions *import)
-{
-    Arguments plain = {v->ctx, .import = *import,
-                       .options = {.name = TRIAL_NAME, .target = target_at(0)},
-                       .cflags = "-O1 -DAOTC_NO_DISPATCH"};
-    FILE *notes = v->ctx->notes;
-    v->ctx->notes = NULL;
-    const Compilation *reference =
-        compile_model_by(&plain, v->arguments->paths.items[0], compile_unoptimised);
-    v->ctx->notes = notes;
-    v->seeded_count += seed_inputs(reference->emitter.program, &v->samples.inputs);
-    return run_trial(&plain, &reference->emitter, &v->samples.inputs, false).outputs;
+    return v->data.outputs.count > 0;
 }
 
 /* Data for a tensor inside the model would otherwise pass without being looked at. */
@@ -52,42 +44,123 @@ static void refuse_inner_data(const Verification *v)
     StringList outputs = {0};
     EACH (const DeclaredPort, port, v->outline.outputs)
         PUSH(v->ctx, outputs, port->name);
-    EACH (const char, name, v->outline.tensors)
-        if (map_get(&v->samples.outputs, name) && !strings_contain(&outputs, name) &&
+    EACH (const char, name, v->data.outputs)
+        if (!strings_contain(&outputs, name) &&
             !strings_contain(&v->arguments->import.outputs, name))
             fail(v->ctx, "there is data for '%s', which is not an output; add --output %s",
                  printable(v->ctx, name), shell_word(v->ctx, name));
 }
 
-static void compare_outputs(Verification *v)
+static bool have_same_shapes(const Verification *v, const Sample *a, const Sample *b)
 {
-    const Emitter *e = &v->compilation->emitter;
-    v->has_expected = v->samples.outputs.count > 0;
-    Map expected = v->has_expected ? v->samples.outputs : run_unoptimised(v, &v->arguments->import);
-    Trial trial = run_trial(v->arguments, e, &v->samples.inputs, false);
-    Buffers ports = ports_written(e->program);
+    EACH (const char, name, v->data.inputs) {
+        const Tensor *x = map_get(&a->inputs, name), *y = map_get(&b->inputs, name);
+        if (!dims_equal(x->shape, y->shape))
+            return false;
+    }
+    return true;
+}
+
+static Batch *batch_for(Verification *v, const Sample *set)
+{
+    EACH (Batch, batch, v->batches)
+        if (have_same_shapes(v, batch->first_set, set))
+            return batch;
+    Batch *batch = NEW(v->ctx, Batch);
+    *batch = (Batch){set, for_trial(v->arguments, set)};
+    batch->compilation = compile_model(batch->arguments, v->arguments->paths.items[0]);
+    v->ctx->notes = NULL; /* later compilations would repeat them */
+    PUSH(v->ctx, v->batches, batch);
+    return batch;
+}
+
+/* It runs on the host, whatever the user's target, compiler and flags. */
+static const Map *run_unoptimised(Verification *v, const Arguments *arguments, const Samples *runs)
+{
+    Arguments plain = {v->ctx, .import = arguments->import, .timeout = arguments->timeout,
+                       .options = {.name = arguments->options.name, .target = target_at(0)},
+                       .cflags = "-O1 -DAOTC_NO_DISPATCH"};
+    const Emitter *e =
+        &compile_model_by(&plain, arguments->paths.items[0], compile_unoptimised)->emitter;
+    EACH (Sample, run, *runs) {
+        run->is_seeded |= seed_inputs(e->program, &run->inputs) > 0;
+        v->is_seeded |= run->is_seeded;
+    }
+    return run_samples(&plain, e, runs);
+}
+
+static Comparison compare_port(const Batch *batch, const Buffer *port, const Map *got,
+                               const Map *expected)
+{
+    Context *ctx = batch->arguments->ctx;
+    const char *name = result_name(port);
+    Tensor want = converted_for_port(ctx, port, name, *(Tensor *)map_get(expected, name));
+    return compare_tensors(ctx, name, *(Tensor *)map_get(got, name), want,
+                           tolerance_for(batch->arguments, batch->compilation->precision, want));
+}
+
+static void keep_if_worst(Verification *v, Comparison new)
+{
+    EACH (Comparison, old, v->outputs) {
+        if (!equal(old->name, new.name))
+            continue;
+        if (!old->mismatch == !new.mismatch ? new.largest_error > old->largest_error
+                                            : !old->mismatch)
+            *old = new;
+        return;
+    }
+    PUSH(v->ctx, v->outputs, allocate_copy(v->ctx, &new, sizeof new));
+}
+
+/* Returns whether it passed. */
+static bool compare_run(Verification *v, const Batch *batch, const Sample *run, const Map *got,
+                        const Map *expected)
+{
+    bool has_passed = true;
+    Buffers ports = ports_written(batch->compilation->emitter.program);
     EACH (const Buffer, port, ports) {
-        if (!map_get(&expected, result_name(port))) {
-            PUSH(v->ctx, v->unchecked, result_name(port));
+        if (!map_get(expected, result_name(port))) {
+            if (!strings_contain(&v->unchecked, result_name(port)))
+                PUSH(v->ctx, v->unchecked, result_name(port));
             continue;
         }
-        Comparison comparison = compare_port(v, port, &trial.outputs, &expected);
-        PUSH(v->ctx, v->outputs, allocate_copy(v->ctx, &comparison, sizeof comparison));
+        Comparison comparison = compare_port(batch, port, got, expected);
+        if (comparison.mismatch && v->run_count > 1)
+            comparison.mismatch = format(v->ctx, "%s, in %s", comparison.mismatch, run->label);
+        has_passed = has_passed && !comparison.mismatch;
+        keep_if_worst(v, comparison);
     }
     if (!v->outputs.count)
         fail(v->ctx, "the data has a file for none of the outputs; add --data OUTPUT=FILE");
+    return has_passed;
+}
+
+static void compare_batch(Verification *v, const Batch *batch)
+{
+    const Map *reference =
+        has_expected(v) ? NULL : run_unoptimised(v, batch->arguments, &batch->runs);
+    const Map *got = run_samples(batch->arguments, &batch->compilation->emitter, &batch->runs);
+    for (int i = 0; i < batch->runs.count; i++) {
+        Sample *run = batch->runs.items[i];
+        if (!compare_run(v, batch, run, &got[i], reference ? &reference[i] : &run->outputs) &&
+            v->failure_count++ == 0) {
+            v->failed_batch = batch;
+            v->failed_run = run;
+        }
+    }
 }
 
 /* Makes an output of the last tensor of each layer, and runs both programs again. */
 static void find_divergence(void *data)
 {
     Verification *v = data;
+    const Batch *batch = v->failed_batch;
     Map makers = {0};
-    EACH (const Kernel, kernel, v->compilation->emitter.program->kernels)
+    EACH (const Kernel, kernel, batch->compilation->emitter.program->kernels)
         if (kernel->origins.count && !kernel_duty(kernel))
             map_put(v->ctx, &makers, kernel->origins.items[kernel->origins.count - 1]->output,
                     kernel);
-    Arguments opened = *v->arguments;
+    Arguments opened = *batch->arguments;
     opened.import.outputs = opened.options.states = opened.options.renames = (StringList){0};
     opened.options.ram_limit = 0;
     opened.options.dump = NULL;
@@ -95,12 +168,13 @@ static void find_divergence(void *data)
     EACH (const char, name, v->outline.tensors)
         if (map_get(&makers, name))
             PUSH(v->ctx, opened.import.outputs, name);
-    Map expected = run_unoptimised(v, &opened.import);
+    Samples runs = {&v->failed_run, 1, 1};
+    const Map *expected = run_unoptimised(v, &opened, &runs);
     const Emitter *e = &compile_model(&opened, opened.paths.items[0])->emitter;
-    Trial trial = run_trial(&opened, e, &v->samples.inputs, false);
+    const Map *got = run_samples(&opened, e, &runs);
     Buffers ports = ports_written(e->program);
     for (int i = 0; i < ports.count && !v->culprit; i++) {
-        v->divergence = compare_port(v, ports.items[i], &trial.outputs, &expected);
+        v->divergence = compare_port(batch, ports.items[i], got, expected);
         v->culprit = v->divergence.mismatch ? map_get(&makers, v->divergence.name) : NULL;
     }
 }
@@ -116,7 +190,7 @@ static const char *diagnosis(const Verification *v)
                       "tensor '%s': %s.",
                       v->culprit->name, kernel_summary(ctx, v->culprit),
                       printable(ctx, v->divergence.name), v->divergence.mismatch);
-    if (v->has_expected)
+    if (has_expected(v))
         return "Every layer agrees with the unoptimised graph, so check that the data is this "
                "model's. To check one layer against your framework, add --output TENSOR --data "
                "TENSOR=FILE.";
@@ -126,17 +200,17 @@ static const char *diagnosis(const Verification *v)
 
 static const char *inputs_source(const Verification *v)
 {
-    return !v->seeded_count                                    ? "given"
-           : (size_t)v->seeded_count < v->samples.inputs.count ? "given and seeded"
-                                                               : "seeded";
+    return !v->is_seeded ? "given" : v->data.inputs.count ? "given and seeded" : "seeded";
 }
 
-static void print_json(const Verification *v, bool has_passed)
+static void print_json(const Verification *v)
 {
     cJSON *report = json_report();
-    cJSON_AddBoolToObject(report, "passed", has_passed);
+    cJSON_AddBoolToObject(report, "passed", !v->failure_count);
+    cJSON_AddNumberToObject(report, "runs", v->run_count);
+    cJSON_AddNumberToObject(report, "failed_runs", v->failure_count);
     cJSON_AddStringToObject(report, "ran_on", toolchain_text(v->arguments));
-    cJSON_AddStringToObject(report, "reference", v->has_expected ? "data" : "unoptimised");
+    cJSON_AddStringToObject(report, "reference", has_expected(v) ? "data" : "unoptimised");
     cJSON_AddStringToObject(report, "inputs", inputs_source(v));
     cJSON *outputs = cJSON_AddArrayToObject(report, "outputs");
     EACH (const Comparison, output, v->outputs) {
@@ -150,7 +224,7 @@ static void print_json(const Verification *v, bool has_passed)
     cJSON *unchecked = cJSON_AddArrayToObject(report, "unchecked");
     EACH (const char, name, v->unchecked)
         cJSON_AddItemToArray(unchecked, cJSON_CreateString(name));
-    if (!has_passed)
+    if (v->failure_count)
         cJSON_AddStringToObject(report, "diagnosis", diagnosis(v));
     if (v->culprit) {
         cJSON *layer = cJSON_AddObjectToObject(report, "first_divergence");
@@ -160,11 +234,11 @@ static void print_json(const Verification *v, bool has_passed)
     json_print(v->ctx, report);
 }
 
-static void print_text(const Verification *v, bool has_passed)
+static void print_text(const Verification *v)
 {
     Context *ctx = v->ctx;
     printf("Ran on %s.\nCompared with %s, on %s inputs.\n", toolchain_text(v->arguments),
-           v->has_expected ? "the given outputs" : "the unoptimised graph", inputs_source(v));
+           has_expected(v) ? "the given outputs" : "the unoptimised graph", inputs_source(v));
     Table table = {ctx, "lrrrl"};
     TABLE_ROW(&table, "output", "largest error", "atol", "rtol", "");
     EACH (const Comparison, output, v->outputs)
@@ -175,29 +249,30 @@ static void print_text(const Verification *v, bool has_passed)
     EACH (const char, name, v->unchecked)
         TABLE_ROW(&table, name, "", "", "", "not checked: the data has no file for it");
     table_print(&table);
-    if (has_passed)
-        printf("Passed.\n");
-    else
-        printf("Failed. %s\n", diagnosis(v));
+    const char *verdict = v->failure_count ? "Failed" : "Passed";
+    if (v->run_count > 1)
+        verdict = format(ctx, "%s in %s of %s runs", verdict,
+                         with_commas(ctx, v->failure_count ? v->failure_count : v->run_count),
+                         with_commas(ctx, v->run_count));
+    printf("%s.%s%s\n", verdict, v->failure_count ? " " : "", v->failure_count ? diagnosis(v) : "");
 }
 
 int run_verify(const Arguments *arguments)
 {
     Context *ctx = arguments->ctx;
-    const char *path = arguments->paths.items[0];
-    Verification v = {ctx, .outline = outline_onnx(ctx, path)};
-    v.samples = read_samples(ctx, &v.outline, &arguments->data);
-    v.arguments = with_shapes_of(arguments, &v.outline, &v.samples.inputs);
-    v.arguments->options.name = TRIAL_NAME;
+    Verification v = {ctx, arguments, outline_onnx(ctx, arguments->paths.items[0])};
+    v.data = read_data(ctx, &v.outline, &arguments->data);
     refuse_inner_data(&v);
-    v.compilation = compile_model(v.arguments, path);
-    compare_outputs(&v);
-    bool has_passed = true;
-    EACH (const Comparison, output, v.outputs)
-        has_passed = has_passed && !output->mismatch;
-    ctx->notes = NULL;
-    if (!has_passed && !context_try(ctx, find_divergence, &v))
+    EACH (const Sample, set, v.data.sets) {
+        Batch *batch = batch_for(&v, set);
+        add_runs(&batch->runs, &v.data, set, batch->compilation->emitter.program);
+    }
+    EACH (const Batch, batch, v.batches)
+        v.run_count += batch->runs.count;
+    EACH (const Batch, batch, v.batches)
+        compare_batch(&v, batch);
+    if (v.failure_count && !context_try(ctx, find_divergence, &v))
         v.search_error = ctx->error;
-    (arguments->wants_json ? print_json : print_text)(&v, has_passed);
-    return has_passed ? EXIT_DONE : EXIT_REFUSED;
+    (arguments->wants_json ? print_json : print_text)(&v);
+    return v.failure_count ? EXIT_REFUSED : EXIT_DONE;
 }

@@ -24,7 +24,11 @@ void probe_end(const char *name)
 int model_run(void *memory)
 {
     report = memory;
+    uint32_t start = board_ticks();
     report->status = (uint32_t)probe_call(memory);
+    uint32_t ticks = board_ticks() - start;
+    if (report->runs == 0 || ticks < report->fewest_ticks)
+        report->fewest_ticks = ticks;
     report->tick_rate = board_tick_rate;
     report->size_t_bytes = sizeof(size_t);
     for (uint32_t i = 0; i < report->kernel_count; i++) {

@@ -17,6 +17,7 @@ typedef struct ProbeReport {
     uint32_t kernel_count; /* this and the next are given; the run fills in the rest */
     uint32_t milliseconds; /* for how long the host repeats the run */
     uint32_t runs, status, tick_rate, size_t_bytes;
+    uint64_t fewest_ticks; /* of a whole run */
     ProbeKernel kernels[];
 } ProbeReport;
 

@@ -10,7 +10,9 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
+from boards import Firmware, boards
 from harness import SANITIZED, compile_model, expected, parse, random, refusal, run_aotc
+from harness.aotc import AOTC
 
 needs_board = pytest.mark.skipif(
     not (shutil.which("arm-none-eabi-gcc") and shutil.which("qemu-system-arm")),
@@ -86,6 +88,67 @@ def test_wrong_data_is_not_blamed_on_a_layer(folder):
     assert report_of("verify", folder, "--data=.", "--atol=0.6", QUICK)["passed"]
 
 
+def dense_layer(tmp_path):
+    """Saves it as model.onnx, and returns ONNX Runtime's form of it."""
+    model = parse("(float[n,4] x) => (float[n,3] y) { y = MatMul(x, w) }", w=random(4, 3))
+    onnx.save(model, tmp_path / "model.onnx")
+    return lambda x: expected(model, {"x": x})[0]
+
+
+def test_every_data_set_is_run_whatever_its_shape(tmp_path):
+    layer = dense_layer(tmp_path)
+    for i, rows in enumerate([1, 2, 1]):
+        x, data = random(rows, 4), tmp_path / f"test_data_set_{i}"
+        data.mkdir()
+        np.save(data / "x.npy", x)
+        np.save(data / "y.npy", layer(x))
+    report = report_of("verify", tmp_path, "--data=.", QUICK)
+    assert (report["runs"], report["failed_runs"]) == (3, 0)
+
+    np.save(data / "y.npy", layer(x) + 1)
+    report = report_of("verify", tmp_path, "--data=.", QUICK, status=1)
+    assert (report["runs"], report["failed_runs"]) == (3, 1)
+    assert report["outputs"][0]["mismatch"].endswith("test_data_set_2")
+
+    (data / "y.npy").unlink()
+    done = run_aotc("verify", "model.onnx", "--data=.", cwd=tmp_path)
+    assert done.returncode == 1 and "test_data_set_2' has none" in done.stderr
+
+
+@pytest.mark.parametrize("stack", [np.stack, np.concatenate])
+def test_stacked_samples_are_run_one_by_one(tmp_path, stack):
+    layer = dense_layer(tmp_path)
+    inputs = [random(2, 4) for _ in range(5)]
+    outputs = [layer(x) + np.float32(i == 3) for i, x in enumerate(inputs)]
+    np.save(tmp_path / "x.npy", stack(inputs))
+    np.save(tmp_path / "y.npy", stack(outputs))
+    options = ("--data=x=x.npy", "--data=y=y.npy", "--dim=n=2", QUICK)
+    report = report_of("verify", tmp_path, *options, status=1)
+    assert (report["runs"], report["failed_runs"]) == (5, 1)
+    assert report["outputs"][0]["mismatch"].endswith("item 3 of the data")
+
+    np.save(tmp_path / "y.npy", stack(outputs[:4]))
+    done = run_aotc("verify", "model.onnx", *options, cwd=tmp_path)
+    assert done.returncode == 1 and "the inputs are for 5 runs" in done.stderr
+
+
+@pytest.mark.parametrize("target", ["generic", pytest.param("cortex-m4", marks=needs_board)])
+def test_a_run_that_never_ends_is_stopped(tmp_path, target):
+    model = parse(
+        """(bool more, float x) => (float y) {
+            y = Loop("", more, x) <body = step (int64 i, bool go, float a) => (bool on, float b) {
+                on = Identity(go)  b = Neg(a)
+            }>
+        }"""
+    )
+    onnx.save(model, tmp_path / "model.onnx")
+    for name, value in {"more": True, "x": np.float32(1), "y": np.float32(1)}.items():
+        np.save(tmp_path / f"{name}.npy", value)
+    options = ("--data=.", "--timeout=1", f"--target={target}", "--cflags=-O0")
+    done = run_aotc("verify", "model.onnx", *options, cwd=tmp_path)
+    assert done.returncode == 1 and "raise --timeout" in done.stderr
+
+
 FAULTY_COMPILER = """
 import os, pathlib, sys
 for path in map(pathlib.Path, sys.argv[1:]):
@@ -108,7 +171,9 @@ def test_names_the_first_layer_that_diverges(folder):
     [
         (["--data=tmp"], "input_0.pb"),
         (["--data=place=x.npy"], "did you mean 'places'"),
-        (["--data=.", "--data=x=test_data_set_0/output_0.pb"], "does not fit"),
+        (["--data=.", "--data=x=test_data_set_0/output_0.pb"], "shape [2,3], but the input has"),
+        (["--data=.", "--dim=n=3"], "shape [2,4], but the input has [3,4]"),
+        (["--data=z=x.npy"], "its ports are 'x', 'h', 'y', 'places'"),
         (["--data=.", "--data=y=test_data_set_0/output_1.pb"], "is int64, but"),
         (["--data=.", "--data=d=test_data_set_0/output_0.pb"], "add --output d"),
         (["--data=y=test_data_set_0/output_0.pb"], "no file for the input 'x'"),
@@ -126,6 +191,7 @@ def test_bench_on_the_host(folder):
     kernels = compile_model(folder / "model.onnx").kernels
     assert [kernel["name"] for kernel in report["kernels"]] == [k["name"] for k in kernels]
     assert report["unit"] == "nanoseconds" and report["runs"] >= 1
+    assert "whole_run" in report and "flash_bytes" not in report
     assert report["total"] == sum(kernel["cost"] for kernel in report["kernels"])
 
 
@@ -138,6 +204,20 @@ def test_on_a_board(folder):
     # The core does at most one multiplication in an instruction.
     for kernel in report["kernels"]:
         assert kernel["macs"] < kernel["cost"] < 20 * kernel["macs"] + 1000
+
+
+@needs_board
+def test_a_whole_run_costs_what_binutils_and_the_benchmark_firmware_say(tmp_path):
+    dense_layer(tmp_path)
+    options = ("--target=cortex-m4", "--io=workspace")
+    report = report_of("bench", tmp_path, *options)
+    board = boards(AOTC)["cortex-m4"]
+    firmware = Firmware(board, compile_model(tmp_path / "model.onnx", *options).folder)
+    run = firmware.run([random(1, 4).tobytes()])
+    # The two call the model through other glue.
+    assert report["flash_bytes"] == pytest.approx(firmware.model_sizes()[0], abs=32)
+    assert report["stack_bytes"] == pytest.approx(run.stack_bytes, abs=32)
+    assert report["whole_run"] == pytest.approx(run.instructions, abs=16)
 
 
 def self_test_status(folder, *options):
