@@ -119,7 +119,8 @@ int run_diff(const Arguments *arguments)
     };
     const Cost costs[COST_COUNT] = {
         {"workspace_bytes", "RAM (workspace bytes)", a->workspace_bytes, b->workspace_bytes},
-        {"weight_bytes", "flash (weight bytes)", program_weight_bytes(a), program_weight_bytes(b)},
+        {"weight_bytes", "flash (weight bytes, without code)", program_weight_bytes(a),
+         program_weight_bytes(b)},
         {"macs", "multiply-accumulates", a->macs, b->macs},
     };
     if (arguments->wants_json) {

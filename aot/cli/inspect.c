@@ -1,4 +1,7 @@
 /* aotc inspect MODEL.onnx */
+#include <stdlib.h>
+#include <string.h>
+
 #include "aot/cli/inspection.h"
 
 static Table *new_table(Inspection *in, const char *title, const char *alignments)
@@ -10,7 +13,30 @@ static Table *new_table(Inspection *in, const char *title, const char *alignment
     return table;
 }
 
-static void tabulate_outline(Inspection *in)
+/* The unsupported, and then the commonest. */
+static int most_notable_first(const void *a, const void *b)
+{
+    const OperatorUse *x = *(OperatorUse *const *)a, *y = *(OperatorUse *const *)b;
+    if (!x->obstacle != !y->obstacle)
+        return x->obstacle ? -1 : 1;
+    return x->count != y->count ? y->count - x->count : strcmp(x->name, y->name);
+}
+
+static void tabulate_operators(Inspection *in)
+{
+    Table *table = new_table(in, "Operators", "lrl");
+    OperatorUses uses = {0};
+    EACH (OperatorUse, use, in->outline.operators)
+        PUSH(table->ctx, uses, use);
+    if (uses.count)
+        qsort(uses.items, (size_t)uses.count, sizeof(OperatorUse *), most_notable_first);
+    TABLE_ROW(table, "name", "nodes", "");
+    EACH (const OperatorUse, use, uses)
+        TABLE_ROW(table, use->name, with_commas(table->ctx, use->count),
+                  use->obstacle ? format(table->ctx, "unsupported: %s", use->obstacle) : "");
+}
+
+static void tabulate_declared_ports(Inspection *in)
 {
     Table *ports = new_table(in, "Ports in the model", "llll");
     TABLE_ROW(ports, "", "name", "type", "");
@@ -19,11 +45,6 @@ static void tabulate_outline(Inspection *in)
                   port->shape_flag ? format(ports->ctx, "open: %s", port->shape_flag) : "");
     EACH (const DeclaredPort, port, in->outline.outputs)
         TABLE_ROW(ports, "output", port->name, port->type, "");
-    Table *operators = new_table(in, "Operators", "lrl");
-    TABLE_ROW(operators, "name", "nodes", "");
-    EACH (const OperatorUse, use, in->outline.operators)
-        TABLE_ROW(operators, use->name, with_commas(ports->ctx, use->count),
-                  use->obstacle ? format(ports->ctx, "unsupported: %s", use->obstacle) : "");
 }
 
 static void add_port_rows(Table *table, const char *role, const Buffers *ports)
@@ -60,12 +81,13 @@ static void tabulate_program(Inspection *in)
                       moment == in->timeline.peak ? "peak" : "", kernel_summary(ctx, kernel));
     }
 
-    Table *cost = new_table(in, "Cost", "lr");
+    Table *cost = in->cost = new_table(in, "Cost", "lr");
     TABLE_ROW(cost, "target", in->arguments->options.target->name);
     TABLE_ROW(cost, "RAM (workspace bytes)", with_commas(ctx, program->workspace_bytes));
     if (program->states.count)
         TABLE_ROW(cost, "RAM (state bytes)", with_commas(ctx, program->state_bytes));
-    TABLE_ROW(cost, "flash (weight bytes)", with_commas(ctx, program_weight_bytes(program)));
+    TABLE_ROW(cost, "flash (weight bytes, without code)",
+              with_commas(ctx, program_weight_bytes(program)));
     TABLE_ROW(cost, "multiply-accumulates", with_commas(ctx, program->macs));
 }
 
@@ -136,7 +158,8 @@ int run_inspect(const Arguments *arguments)
 {
     Context *ctx = arguments->ctx;
     Inspection in = {arguments, outline_onnx(ctx, arguments->paths.items[0])};
-    tabulate_outline(&in);
+    tabulate_declared_ports(&in);
+    tabulate_operators(&in);
     in.error = context_try(ctx, compile, &in) ? NULL : ctx->error;
     ctx->where = NULL;
     if (in.compilation) {

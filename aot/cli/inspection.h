@@ -14,6 +14,7 @@ typedef struct Inspection {
     const char *error;
     Timeline timeline;
     LIST(Table *) tables;
+    Table *cost; /* one of those */
 } Inspection;
 
 /* One HTML page that needs no other file, and has no script. */

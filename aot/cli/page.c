@@ -1,4 +1,4 @@
-/* aotc inspect --html: the tables, the workspace over time, and the fused graph. */
+/* aotc inspect --html: the workspace over time, the fused graph, and the tables. */
 #include <string.h>
 
 #include "aot/base/numbers.h"
@@ -22,6 +22,7 @@ static const char HEAD[] =
     "svg { width: 100%; font-size: 12px } path { fill: none; stroke: #789 }\n"
     "rect { fill: #f4f7fb; stroke: #9ab } .buffer { fill: #69c; fill-opacity: .6; stroke: #fff }\n"
     ".buffer:hover { fill-opacity: 1 } .port { fill: #bdb } .work { fill: #cdf; stroke: none }\n"
+    ".step { fill: #dde; stroke: #fff } .step:hover { fill: #69c }\n"
     ".peak { stroke: #c33; stroke-width: 2 }\n</style>\n";
 
 /* Every name goes through this. */
@@ -44,6 +45,22 @@ static void draw_table(Text *page, const Table *table)
     text_add(page, "\n</table>\n");
 }
 
+/* A cell for each kernel, under its moment in the chart. */
+static void draw_time_axis(Text *page, const Timeline *timeline, double per_step, int top)
+{
+    enum { CELL_HEIGHT = 12 };
+    EACH (const Moment, moment, timeline->moments)
+        if (moment->step->kernel)
+            text_printf(page,
+                        "<rect class=\"step\" x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\">"
+                        "<title>%s: %s bytes live</title></rect>\n",
+                        CHART_LEFT + per_step * (moment->time - 1), top, per_step, CELL_HEIGHT,
+                        escaped(page->ctx, moment->step->kernel->name),
+                        with_commas(page->ctx, moment->live_bytes));
+    text_printf(page, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">kernels</text>\n",
+                CHART_LEFT - 6, top + CELL_HEIGHT - 1);
+}
+
 static void draw_workspace(Text *page, const Program *program, const Timeline *timeline)
 {
     Context *ctx = page->ctx;
@@ -52,7 +69,8 @@ static void draw_workspace(Text *page, const Program *program, const Timeline *t
     int floor = MARGIN + CHART_HEIGHT;
     text_printf(page,
                 "<h2>Workspace over time</h2>\n<p>Each block is a buffer, from its first use to "
-                "its last. Point at one for its name.</p>\n<svg viewBox=\"0 0 %d %d\">\n"
+                "its last, and darker where a result lies over an input. Point at a block or a "
+                "kernel for its name.</p>\n<svg viewBox=\"0 0 %d %d\">\n"
                 "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\"/>\n",
                 WIDTH, floor + MARGIN, CHART_LEFT, MARGIN, WIDTH - CHART_LEFT - 1, CHART_HEIGHT);
     for (int quarter = 0; quarter <= 4; quarter++)
@@ -77,8 +95,8 @@ static void draw_workspace(Text *page, const Program *program, const Timeline *t
                     with_commas(ctx, timeline->peak->live_bytes),
                     escaped(ctx, timeline->peak->step->kernel->name));
     }
-    text_printf(page, "<text x=\"%d\" y=\"%d\">time &#8594;</text>\n</svg>\n", CHART_LEFT,
-                floor + MARGIN - 6);
+    draw_time_axis(page, timeline, per_step, floor + 8);
+    text_add(page, "</svg>\n");
 }
 
 typedef LIST(int) Rows;
@@ -90,6 +108,16 @@ typedef struct Drawing {
     Rows *writers; /* by buffer number */
 } Drawing;
 
+/* SVG neither wraps nor shortens text. The end is kept, since it has the shapes. */
+static const char *fitted(Context *ctx, const char *line)
+{
+    enum { HALF = 56 };
+    size_t length = strlen(line);
+    return length <= 2 * (size_t)HALF
+               ? line
+               : format(ctx, "%.*s ... %s", HALF, line, line + length - HALF);
+}
+
 static void draw_box(Drawing *d, const char *style, const char *name, const char *detail,
                      double share)
 {
@@ -100,7 +128,8 @@ static void draw_box(Drawing *d, const char *style, const char *name, const char
                 "<text x=\"8\" y=\"15\" font-weight=\"600\">%s</text>"
                 "<text x=\"8\" y=\"30\">%s</text></g>\n",
                 BOX_LEFT, 1 + d->row * ROW_HEIGHT, style, BOX_WIDTH, BOX_HEIGHT,
-                share * (BOX_WIDTH - 4), BOX_HEIGHT - 4, escaped(ctx, name), escaped(ctx, detail));
+                share * (BOX_WIDTH - 4), BOX_HEIGHT - 4, escaped(ctx, name),
+                escaped(ctx, fitted(ctx, detail)));
     d->row++;
 }
 
@@ -176,14 +205,16 @@ const char *inspection_page(const Inspection *inspection)
     const char *title = escaped(ctx, printable(ctx, file));
     Text page = {.ctx = ctx};
     text_printf(&page, "%s<title>%s</title>\n<h1>%s</h1>\n", HEAD, title, title);
-    if (inspection->error)
+    if (inspection->error) {
         text_printf(&page, "<pre>%s</pre>\n", escaped(ctx, inspection->error));
-    else
+    } else {
+        draw_table(&page, inspection->cost);
         draw_workspace(&page, inspection->compilation->emitter.program, &inspection->timeline);
-    EACH (const Table, table, inspection->tables)
-        draw_table(&page, table);
-    if (!inspection->error)
         draw_graph(&page, inspection->compilation->emitter.program, &inspection->timeline);
+    }
+    EACH (const Table, table, inspection->tables)
+        if (table != inspection->cost)
+            draw_table(&page, table);
     text_add(&page, "</html>\n");
     return text_string(&page);
 }

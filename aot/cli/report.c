@@ -6,7 +6,7 @@
 #include "aot/base/numbers.h"
 #include "aot/base/text.h"
 
-enum { REPORT_FORMAT = 1, WIDEST_PADDED = 48 };
+enum { REPORT_FORMAT = 1, WIDEST_PADDED = 64 };
 
 static int column_count(const Table *table)
 {

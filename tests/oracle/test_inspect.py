@@ -55,6 +55,7 @@ def test_a_model_that_will_not_compile(inspect):
     done = inspect(model)
     assert done.returncode == 1 and "Odd" in done.stderr
     assert "--shape x=1,n" in done.stdout and "unsupported" in done.stdout
+    assert done.stdout.index("Odd") < done.stdout.index("Neg")
     report = json.loads(inspect(model, "--json").stdout)
     uses = [(use["name"], use["count"], "unsupported" in use) for use in report["operators"]]
     assert uses == [("Neg", 1, False), ("Odd", 2, True)]
