@@ -43,9 +43,10 @@ target_compile_definitions(app PRIVATE WEIGHTS="$<TARGET_PROPERTY:loaded,AOTC_WE
 """
 
 
-def configure(folder, body, *options, languages="C"):
+def configure(folder, body, *options, languages="C", search=""):
     header = f"cmake_minimum_required(VERSION 3.16)\nproject(app {languages})\n"
-    (folder / "CMakeLists.txt").write_text(f"{header}find_package(aotc 0.1 REQUIRED)\n{body}")
+    find = f"find_package(aotc 0.1 REQUIRED {search})\n"
+    (folder / "CMakeLists.txt").write_text(header + find + body)
     return run("cmake", folder, "-B", folder / "out", f"-DCMAKE_PREFIX_PATH={prefix()}", *options)
 
 
@@ -115,6 +116,13 @@ def test_cross_build(tmp_path):
     configure(tmp_path, body, f"-DCMAKE_TOOLCHAIN_FILE={toolchain}")
     run("cmake", "--build", tmp_path / "out")
     assert "v7E-M" in run("arm-none-eabi-readelf", "-A", tmp_path / "out" / "libnet.a")
+
+
+def test_a_toolchain_that_confines_packages_to_its_sysroot(tmp_path):
+    settings = (f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY")
+    with pytest.raises(AssertionError, match=r"aotcConfig\.cmake"):
+        configure(tmp_path, "", *settings, languages="NONE")
+    configure(tmp_path, "", *settings, languages="NONE", search="NO_CMAKE_FIND_ROOT_PATH")
 
 
 @pytest.mark.parametrize(
