@@ -76,14 +76,15 @@ def test_functions_have_overloads_and_opsets_of_their_own():
         ("y = lib.F(x)", "calls itself"),
         ("y = lib.G(x)", "calls itself"),
         ("y = lib.H(x)", "lib.H"),
-        ("y = lib.G(x, x)", "more inputs or outputs"),
+        ("y = lib.Same(x, x)", "more inputs or outputs"),
         ("y = Add(x, outside)", "'outside'"),
     ],
 )
 def test_bad_functions(body, message):
     text = f"""{HEADER} main (float[2] x, float[2] outside) => (float[] y) {{ y = lib.F(x) }}
         {LIB} F (x) => (y) {{ {body} }}
-        {LIB} G (x) => (y) {{ y = lib.F(x) }}"""
+        {LIB} G (x) => (y) {{ y = lib.F(x) }}
+        {LIB} Same (x) => (y) {{ y = Identity(x) }}"""
     assert message in refusal(parse(text))
 
 
