@@ -167,7 +167,6 @@ static void apply_sample(Inputs *inputs, Input *input, const Tensor *sample)
     for (int i = 0; i < input->shape.rank; i++)
         shape.at[i] = input->shape.at[i] == OPEN ? shape.at[i] : input->shape.at[i];
     fix_shape(inputs, input, shape);
-    apply_symbols(inputs);
 }
 
 static const char *shape_flag(Context *ctx, const Input *input)
@@ -330,6 +329,7 @@ void import_inputs(OnnxScope *scope, const ImportOptions *options)
     ctx->where = importer->place;
     EACH (Input, input, inputs.all)
         apply_sample(&inputs, input, map_get(&options->samples, input->name));
+    apply_symbols(&inputs);
     assume_one_sample(&inputs);
     refuse_open_shapes(&inputs);
     EACH (const Input, input, inputs.all)
