@@ -91,21 +91,27 @@ static const char *name_at_start(Context *ctx, const char *source, const StringL
     return best;
 }
 
+static const char *ports_text(const Reading *r)
+{
+    Text text = {.ctx = r->ctx};
+    for (int is_output = 0; is_output < 2; is_output++)
+        EACH (const char, name, *(is_output ? &r->outputs : &r->inputs))
+            text_join(&text, ", ", format(r->ctx, "'%s'", printable(r->ctx, name)));
+    return text_string(&text);
+}
+
 static void read_named(Reading *r, const char *source)
 {
     Context *ctx = r->ctx;
     StringList names = {0};
-    Text ports = {.ctx = ctx};
     EACH (const char, name, r->inputs)
         PUSH(ctx, names, name);
     EACH (const char, name, r->results)
         PUSH(ctx, names, name);
-    for (int i = 0; i < r->inputs.count + r->outputs.count; i++)
-        text_join(&ports, ", ", format(ctx, "'%s'", printable(ctx, names.items[i])));
     const char *name = name_at_start(ctx, source, &names);
     if (!name)
         fail(ctx, "--data %s: the model has no tensor of that name; its ports are %s%s",
-             shell_word(ctx, source), text_string(&ports),
+             shell_word(ctx, source), ports_text(r),
              suggestion(ctx, string_from_bytes(ctx, source, strcspn(source, "=")), &names));
     const Tensor *tensor = read_tensor(r, source + strlen(name) + 1);
     EACH (Sample, set, r->data.sets)

@@ -116,13 +116,15 @@ void integer_kernels(Graph *g, const Options *options)
     if (!g->parent)
         describe_ports(g, options->quantized_io);
     if (has_quantized_data(g)) {
+        bool expects_integers = has_quantized_activations(g);
         make_steps_signed(g);
         Conversion conversion = {new_lifter(g), options->keep_channels, 0};
         graph_rewrite(g, quantize_in_integers, &conversion);
         Lifter lifter = new_lifter(g);
         graph_rewrite(g, multiply_in_integers, &lifter);
         fold_constants(g, options);
-        report_floats(g);
+        if (expects_integers)
+            report_floats(g);
     }
     graph_rewrite(g, with_stored_weights, NULL);
     graph_rewrite(g, with_narrow_weights, NULL);

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import assert_close, build, check, compile_model, expected, random
+from harness import assert_close, build, check, compile_model, expected, parse, random
 from harness.tensors import reseed
 from quantized_net import Net, assert_no_floats
 
@@ -215,6 +215,17 @@ def test_what_stays_in_float_is_reported():
     for name, reason in reasons.items():
         assert any(f"'{name}'" in note and note.endswith(reason) for note in notes), notes
     assert "leaves 'x1' in floating point" in compile_model(net.model(), "--quantized-io").stderr
+
+
+def test_floats_after_a_quantized_table_are_not_reported():
+    model = parse(
+        """(int64[3] ids) => (float[3,4] y) {
+            rows = Gather(table, ids)  real = DequantizeLinear(rows, scale)  y = Tanh(real)
+        }""",
+        table=random(9, 4, dtype="int8"),
+        scale=np.float32(0.02),
+    )
+    assert check(model, {"ids": np.int64([8, 0, 3])}).stderr == ""
 
 
 def test_a_layer_with_a_float_result_multiplies_in_integers():

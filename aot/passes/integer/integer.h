@@ -40,5 +40,7 @@ void make_steps_signed(Graph *g);
 
 /* report.c: a note for each node that still computes in floating point. */
 void report_floats(Graph *g);
+/* Without any, only weights were quantized, and floating point is no news. */
+bool has_quantized_activations(const Graph *g);
 
 #endif

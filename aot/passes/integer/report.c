@@ -1,4 +1,5 @@
 /* Tells the user which parts of a quantized model still need floating point, and why. */
+#include "aot/ir/ops/take.h"
 #include "aot/passes/integer/integer.h"
 
 enum { MOST_NOTES = 8 };
@@ -47,6 +48,23 @@ static const char *reason(Lifter *l, Paths paths, Value *value)
         return "its input is not quantized";
     const char *obstacle = lift(l, value).obstacle;
     return obstacle ? obstacle : "what follows it cannot take integers";
+}
+
+/* Rows of a table of weights, perhaps rearranged. */
+static bool is_looked_up(const Value *value)
+{
+    while (!value->is_known && value->node && value->node->inputs.count &&
+           (value->node->op == &TAKE_OP || value->node->op->fusion == FUSION_VIEW))
+        value = input_of(value->node, 0);
+    return value->is_known;
+}
+
+bool has_quantized_activations(const Graph *g)
+{
+    EACH (const Node, node, g->nodes)
+        if (node->op == &DEQUANTIZE_OP && !is_looked_up(input_of(node, QUANTIZE_X)))
+            return true;
+    return false;
 }
 
 void report_floats(Graph *g)
