@@ -14,7 +14,7 @@ A model that must be refused:
     assert "NoSuchOp" in refusal(parse("(float[2] x) => (float[2] y) { y = NoSuchOp(x) }"))
 
 `check` is `compile_model`, `build`, `Program.run`, `expected` and `assert_close` in a row; a test
-that needs more control calls those itself.
+that needs more control calls those itself. A sanitized program also runs on spoiled inputs.
 
 The environment may name the program under test (AOTC, default build/aotc) and the C compiler
 (ORACLE_CC, default cc), and may turn the sanitizers on for every build (ORACLE_SANITIZE=1).

@@ -3,6 +3,7 @@
  * Each buffer takes four arguments: ROLE BYTES ALIGNMENT OFFSET. The role is w (the workspace,
  * which comes first), i (input) or o (output). The offset is into the workspace, or -1.
  * Standard input holds the inputs. Each run writes its int32_t status, then its outputs.
+ * HOSTILE_RUNS in the environment asks for that many more runs, on spoiled inputs and in silence.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -77,10 +78,10 @@ static void *place(Buffer *buffer, unsigned char *workspace, int second_run)
     return data;
 }
 
-static void inspect(Buffer *buffer, const unsigned char *data)
+static void inspect(Buffer *buffer, const unsigned char *data, FILE *results)
 {
-    if (buffer->role == 'o')
-        require(fwrite(data, 1, buffer->bytes, stdout) == buffer->bytes, "cannot write");
+    if (buffer->role == 'o' && results)
+        require(fwrite(data, 1, buffer->bytes, results) == buffer->bytes, "cannot write");
     if (buffer->role == 'w')
         memcpy(buffer->content, data, buffer->bytes);
     if (!buffer->block)
@@ -92,7 +93,7 @@ static void inspect(Buffer *buffer, const unsigned char *data)
                 "the model wrote outside a buffer");
 }
 
-static void run(Buffer *buffers, size_t count, int second_run)
+static void run(Buffer *buffers, size_t count, int second_run, FILE *results)
 {
     void **data = allocate(count * sizeof *data);
     data[0] = NULL;
@@ -101,12 +102,54 @@ static void run(Buffer *buffers, size_t count, int second_run)
     require(glue_matches_manifest(data[0]), "the header and the manifest disagree");
 
     int32_t status = glue_run(data);
-    require(fwrite(&status, sizeof status, 1, stdout) == 1, "cannot write");
+    require(!results || fwrite(&status, sizeof status, 1, results) == 1, "cannot write");
     for (size_t i = 0; i < count; i++)
-        inspect(&buffers[i], data[i]);
+        inspect(&buffers[i], data[i], results);
     for (size_t i = 0; i < count; i++)
         free(buffers[i].block);
     free(data);
+}
+
+static uint64_t next_random(void)
+{
+    static uint64_t state = 0x9E3779B97F4A7C15u;
+    state ^= state << 13;
+    state ^= state >> 7;
+    state ^= state << 17;
+    return state;
+}
+
+/* The bits of an element that is awkward as an integer or as a float. */
+static uint64_t awkward_bits(size_t bytes)
+{
+    const uint64_t top = (uint64_t)1 << (8 * bytes - 1), any = next_random();
+    const uint64_t infinity = bytes == 8 ? (uint64_t)0x7FF << 52 : bytes == 4 ? 0x7F800000u : 0x7C00u;
+    const uint64_t choices[] = {0,        1,           UINT64_MAX,     top,
+                                top - 1,  infinity,    infinity | top, infinity - 1,
+                                any % 80, 0 - any % 9, any << 32,      any};
+    return choices[next_random() % (sizeof choices / sizeof *choices)];
+}
+
+/* Most runs spoil little, since the first check that fails hides all that follows it. */
+static void run_spoiled(const Buffer *buffers, size_t count)
+{
+    Buffer *copies = memcpy(allocate(count * sizeof *copies), buffers, count * sizeof *copies);
+    for (Buffer *b = copies; b < copies + count; b++) {
+        b->content = memcpy(allocate(b->bytes), b->content, b->bytes);
+        size_t elements = b->role == 'i' ? b->bytes / b->alignment : 0;
+        uint64_t bits = elements ? awkward_bits(b->alignment) : 0, plan = next_random() % 6;
+        enum { LEAVE, ONE, SOME, ALL_ALIKE, ALL };
+        for (size_t i = 0; i < elements && plan != LEAVE && plan <= ALL; i++) {
+            if (plan == ALL || plan == SOME)
+                bits = awkward_bits(b->alignment);
+            if (plan >= ALL_ALIKE || next_random() % (plan == ONE ? elements : 4) == 0)
+                memcpy(b->content + i * b->alignment, &bits, b->alignment);
+        }
+    }
+    run(copies, count, 0, NULL);
+    for (size_t i = 0; i < count; i++)
+        free(copies[i].content);
+    free(copies);
 }
 
 int main(int argc, char **argv)
@@ -120,8 +163,11 @@ int main(int argc, char **argv)
     Buffer *buffers = allocate(count * sizeof *buffers);
     for (size_t i = 0; i < count; i++)
         buffers[i] = describe(&argv[1 + i * ARGUMENTS_PER_BUFFER]);
-    run(buffers, count, 0);
-    run(buffers, count, 1);
+    run(buffers, count, 0, stdout);
+    run(buffers, count, 1, stdout);
+    const char *hostile_runs = getenv("HOSTILE_RUNS");
+    for (long left = hostile_runs ? strtol(hostile_runs, NULL, 10) : 0; left > 0; left--)
+        run_spoiled(buffers, count);
     for (size_t i = 0; i < count; i++)
         free(buffers[i].content);
     free(buffers);

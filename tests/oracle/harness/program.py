@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import onnx
 
 from . import scratch
 from .aotc import TIMEOUT_SECONDS, Compilation
@@ -68,19 +69,21 @@ class Program:
     executable: Path
     manifest: dict
     toolchain: Toolchain = PLAIN
+    hostile_runs: int = 0
 
     def run(self, feeds: Feeds) -> Outcome:
         """Runs the model on the inputs that its manifest names, and ignores other feeds.
 
         Fails if the model crashes, writes to an input or outside a buffer, or gives another
-        result the second time, when its memory is placed and filled differently.
+        result the second time, when its memory is placed and filled differently. It
+        must then also get through `hostile_runs` on spoiled inputs, with any status and result.
         """
         arguments = [str(field) for buffer in _buffers(self.manifest) for field in buffer]
         done = subprocess.run(
             [*self.toolchain.runner, self.executable, *arguments],
             input=b"".join(_encode(port, feeds) for port in self.manifest["inputs"]),
             # Generated code has no heap to leak, and the search costs more than most runs.
-            env={"ASAN_OPTIONS": "detect_leaks=0", **os.environ},
+            env={"ASAN_OPTIONS": "detect_leaks=0", "HOSTILE_RUNS": str(self.hostile_runs), **os.environ},
             capture_output=True,
             timeout=TIMEOUT_SECONDS,
         )
@@ -131,7 +134,16 @@ def build(
     toolchain.run(
         *FUSSY_FLAGS, "-I", compilation.folder, "-I", HERE, *sources, "-o", executable, "-lm"
     )
-    return Program(executable, compilation.manifest, toolchain)
+    hostile_runs = _hostile_runs(compilation) if toolchain.sanitize else 0
+    return Program(executable, compilation.manifest, toolchain, hostile_runs)
+
+
+def _hostile_runs(compilation: Compilation) -> int:
+    """As many as take no time to speak of. A Loop gets none: its data may ask for 2^63 trips."""
+    manifest = compilation.manifest
+    work = manifest["macs"] + sum(size for _, size, _, _ in _buffers(manifest))
+    has_loop = onnx.NodeProto(op_type="Loop").SerializeToString() in compilation.model_path.read_bytes()
+    return 0 if has_loop else min(200, 10**6 // work)
 
 
 @cache
