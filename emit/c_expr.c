@@ -166,6 +166,13 @@ static const char *binary_operand(Context *ctx, const Expr *e, int side)
     return at_least(ctx, p, (int)level + side);
 }
 
+/* C works on narrow integers as ints, and would keep the upper bits, or warn of losing them. */
+static bool is_promoted(const Expr *e)
+{
+    bool may_widen = e->op == OP_BIT_NOT || e->op == OP_DIV || e->op == OP_REM || e->op == OP_SHR;
+    return may_widen && dtype_info(e->dtype)->bits < 32;
+}
+
 static Phrase operation(Context *ctx, const Expr *e)
 {
     const ScalarOpInfo *info = scalar_op_info(e->op);
@@ -185,9 +192,7 @@ static Phrase operation(Context *ctx, const Expr *e)
         result.text = format(ctx, "%s ? %s : %s", operand(ctx, e->args[0], PRECEDENCE_OR),
                              operand(ctx, e->args[1], PRECEDENCE_OR),
                              operand(ctx, e->args[2], PRECEDENCE_CONDITIONAL));
-    /* C has promoted a narrow operand, and would keep the upper bits. */
-    bool is_promoted = e->op == OP_BIT_NOT && dtype_info(dtype)->bits < 32;
-    return is_promoted ? cast_to(ctx, dtype, result) : result;
+    return is_promoted(e) ? cast_to(ctx, dtype, result) : result;
 }
 
 static Phrase digit(Context *ctx, const Expr *e)
@@ -305,7 +310,7 @@ const char *c_assignment(Context *ctx, const Expr *target, const Expr *value)
                       c_expression(ctx, value));
     const char *place = c_expression(ctx, target);
     Precedence level = scalar_op_info(value->op)->precedence;
-    bool is_update = value->kind == EXPR_OP &&
+    bool is_update = value->kind == EXPR_OP && !is_promoted(value) &&
                      (level == PRECEDENCE_SUM || level == PRECEDENCE_PRODUCT) &&
                      equal(place, c_expression(ctx, value->args[0]));
     if (is_update)

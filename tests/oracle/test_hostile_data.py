@@ -31,7 +31,7 @@ def widest_cases():
         if len(graph.node) == 1 and name not in EXCEPTIONS:
             op_type = graph.node[0].op_type
             widest[op_type] = max(widest.get(op_type, (0, "")), (len(graph.input), name))
-    chosen = widest if "SWEEP" in os.environ else DATA_STEERS.split()
+    chosen = sorted(widest.keys() - {"Loop"}) if "SWEEP" in os.environ else DATA_STEERS.split()
     return [pytest.param(widest[op_type][1], id=op_type) for op_type in chosen]
 
 
@@ -43,7 +43,9 @@ def test_operator(name):
 
 
 def test_spoiled_inputs_find_a_missing_check():
-    compilation = compile_model(parse("(float[5] x, int64[3] i) => (float[3] y) { y = Gather(x, i) }"))
+    compilation = compile_model(
+        parse("(float[5] x, int64[3] i) => (float[3] y) { y = Gather(x, i) }")
+    )
     unchecked = compilation.source.replace("return MODEL_ERROR_INDEX;", "(void)0;")
     (compilation.folder / "model.c").write_text(unchecked)
     with pytest.raises(AssertionError, match="Sanitizer|runtime error"):
@@ -52,7 +54,9 @@ def test_spoiled_inputs_find_a_missing_check():
 
 def saturated(value, dtype):
     """As docs/numerics.md has it."""
-    limits = np.iinfo(dtype if dtype in ("int64", "uint64") else "int64" if dtype == "uint32" else "int32")
+    limits = np.iinfo(
+        dtype if dtype in ("int64", "uint64") else "int64" if dtype == "uint32" else "int32"
+    )
     whole = 0 if np.isnan(value) else int(np.clip(value, -1e30, 1e30))
     return min(max(whole, limits.min), limits.max) % 2**64
 
@@ -64,7 +68,9 @@ def test_any_float_becomes_a_defined_integer():
     for dtype in ("int8", "uint8", "int16", "int32", "uint32", "int64", "uint64"):
         for source in (x, x.astype("float32")):
             nodes.add("Cast", source, to=onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
-            wanted.append(np.array([saturated(value, dtype) for value in x], "uint64").astype(dtype))
+            wanted.append(
+                np.array([saturated(value, dtype) for value in x], "uint64").astype(dtype)
+            )
     results = build(compile_model(nodes.model)).outputs(nodes.feeds)
     for got, want in zip(results, wanted, strict=True):
         assert_close(got, want)

@@ -123,7 +123,9 @@ static uint64_t next_random(void)
 static uint64_t awkward_bits(size_t bytes)
 {
     const uint64_t top = (uint64_t)1 << (8 * bytes - 1), any = next_random();
-    const uint64_t infinity = bytes == 8 ? (uint64_t)0x7FF << 52 : bytes == 4 ? 0x7F800000u : 0x7C00u;
+    const uint64_t infinity = bytes == 8   ? (uint64_t)0x7FF << 52
+                              : bytes == 4 ? 0x7F800000u
+                                           : 0x7C00u;
     const uint64_t choices[] = {0,        1,           UINT64_MAX,     top,
                                 top - 1,  infinity,    infinity | top, infinity - 1,
                                 any % 80, 0 - any % 9, any << 32,      any};

@@ -83,7 +83,11 @@ class Program:
             [*self.toolchain.runner, self.executable, *arguments],
             input=b"".join(_encode(port, feeds) for port in self.manifest["inputs"]),
             # Generated code has no heap to leak, and the search costs more than most runs.
-            env={"ASAN_OPTIONS": "detect_leaks=0", "HOSTILE_RUNS": str(self.hostile_runs), **os.environ},
+            env={
+                "ASAN_OPTIONS": "detect_leaks=0",
+                "HOSTILE_RUNS": str(self.hostile_runs),
+                **os.environ,
+            },
             capture_output=True,
             timeout=TIMEOUT_SECONDS,
         )
@@ -139,11 +143,13 @@ def build(
 
 
 def _hostile_runs(compilation: Compilation) -> int:
-    """As many as take no time to speak of. A Loop gets none: its data may ask for 2^63 trips."""
+    """Few, if the model is large. A Loop gets none: its data may ask for 2^63 trips."""
     manifest = compilation.manifest
     work = manifest["macs"] + sum(size for _, size, _, _ in _buffers(manifest))
-    has_loop = onnx.NodeProto(op_type="Loop").SerializeToString() in compilation.model_path.read_bytes()
-    return 0 if has_loop else min(200, 10**6 // work)
+    has_loop = (
+        onnx.NodeProto(op_type="Loop").SerializeToString() in compilation.model_path.read_bytes()
+    )
+    return 0 if has_loop else min(200, 1 + 10**6 // work)
 
 
 @cache
