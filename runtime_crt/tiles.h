@@ -6,10 +6,15 @@
 #include "runtime_crt/vector.h"
 
 // piece: tile_vectors
-/* How many of a row's vectors to work on at once, so that 12 registers hold all the sums. */
+/* How many of a row's vectors to work on at once, so that registers hold all the sums. */
+#ifdef __aarch64__
+#define TILE_SUMS 24
+#else
+#define TILE_SUMS 12
+#endif
 ALWAYS_INLINE int tile_vectors(int height, int all)
 {
-    const int room = 12 / height, twos = all & -all;
+    const int room = TILE_SUMS / height, twos = all & -all;
     const int odd = all % 3 == 0 && room >= 3 ? 3 : 1, most = room / odd;
     const int power = most >= 8 ? 8 : most >= 4 ? 4 : most >= 2 ? 2 : 1;
     return odd * (power < twos ? power : twos);
@@ -19,26 +24,29 @@ ALWAYS_INLINE int tile_vectors(int height, int all)
 // piece: window_tile
 /* Fills sum[height][width]. Row i reads x from i * row_step on, at a window of ny by nx taps that
  * are y_step and x_step apart, and `depth` values at each tap. The weights are read in order,
- * `width` at a time. If `per_channel`, each column reads its own channel of x. */
+ * `width` at a time; a width of 32 or 64 is stored as strips of 16, one after the other. If
+ * `per_channel`, each column reads its own channel of x. */
 #define DEFINE_TILE(name, vec)                                                                    \
     ALWAYS_INLINE void name(float *sum, int height, int width, const float *x, int row_step,      \
                             const float *weight, int ny, int y_step, int nx, int x_step,          \
                             int depth, int per_channel)                                           \
     {                                                                                             \
         const int n = (int)(sizeof(vec) / 4), vectors = tile_vectors(height, width / n);          \
+        const int strip = width % 32 ? width : 16, strip_size = ny * nx * depth * strip;          \
         for (int column = 0; column < width; column += vectors * n) {                             \
-            vec acc[12], b[12];                                                                   \
-            int w = column;                                                                       \
+            vec acc[TILE_SUMS], b[TILE_SUMS];                                                     \
+            int w = column / strip * strip_size + column % strip;                                 \
             UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
                 acc[i] = (vec){0};                                                                \
             for (int ky = 0; ky < ny; ky++)                                                       \
             for (int kx = 0; kx < nx; kx++)                                                       \
-            for (int k = 0; k < depth; k++, w += width) {                                         \
+            for (int k = 0; k < depth; k++, w += strip) {                                         \
                 const float *in = &x[ky * y_step + kx * x_step];                                  \
                 UNROLLED for (int i = 0; i < height * vectors; i++) {                             \
                     const int row = i / vectors * row_step, j = i % vectors;                      \
+                    const int at = w + j * n / strip * strip_size + j * n % strip;                \
                     if (i < vectors) /* volatile, or GCC loads it again for each row */           \
-                        b[j] = *(const volatile vec *)&weight[w + j * n];                         \
+                        b[j] = *(const volatile vec *)&weight[at];                                \
                     if (per_channel)                                                              \
                         acc[i] += *(const vec *)&in[row + column + j * n] * b[j];                 \
                     else                                                                          \

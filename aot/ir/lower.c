@@ -86,7 +86,9 @@ static Expr *recall(const Code *c, const Value *value, const Position *at)
 static Expr *remember(Code *c, const Value *value, const Position *at, Expr *element)
 {
     const Node *node = value->node;
-    const char *noun = node->op == &MAP_OP ? scalar_op_info(map_operation(node))->noun : "value";
+    const char *noun = node->op == &MAP_OP      ? scalar_op_info(map_operation(node))->noun
+                       : node->op->is_transient ? "statistic"
+                                                : "value";
     Computed *known = NEW(c->ctx, Computed);
     *known = (Computed){value, *at, code_let(c, noun, element), NULL};
     known->scope = c->scopes.items[known->element->depth];
@@ -112,7 +114,7 @@ static Expr *read_value(Code *c, const Value *value, const Position *at)
     if (element)
         return element;
     element = compute(c, value->node, at);
-    if (element->kind == EXPR_LOAD || element->size == 0)
+    if (element->kind == EXPR_LOAD || (element->size == 0 && !value->node->op->is_transient))
         return element;
     if (value->uses > 1 || element->size > LONGEST_EXPRESSION || code_would_hoist(c, element))
         return remember(c, value, at, element);
@@ -152,7 +154,10 @@ Expr *read_input_at(Code *c, const Node *node, int input, Expr *offset)
 Var *input_buffer(Code *c, const Node *node, int input)
 {
     set_role(c, node, input);
-    return buffer_of(c, value_base(input_of(node, input)), false);
+    Var *buffer = buffer_of(c, value_base(input_of(node, input)), false);
+    if (node->op->names_all_inputs)
+        buffer->name = c->lowering->role;
+    return buffer;
 }
 
 static Expr *piece_element(Code *c, const Node *whole, int piece, const Position *at)

@@ -62,6 +62,8 @@ typedef Expr *TermBuilder(Code *c, Expr *const *counters, const void *data);
 /* Combines a term over the ranges, several lanes at a time where that pays. */
 Expr *lower_reduce(Code *c, ScalarOp combiner, DType dtype, const Ranges *ranges, TermBuilder *term,
                    const void *data);
+/* The one element of a reduction that is at `at`. */
+Expr *reduce_at(Code *c, const Node *node, const Reducer *reducer, const Position *at);
 void lower_reduction(Code *c, const Node *node);
 
 #endif

@@ -64,7 +64,7 @@ static int64_t lanes_for(const Code *c, DType dtype, const Ranges *ranges)
         return 1;
     if (lanes == 1 || end->literal.i < 2 * lanes)
         return 1;
-    return end->literal.i >= 64 * lanes ? 4 * lanes : lanes;
+    return lanes * (end->literal.i >= 64 * lanes ? 4 : end->literal.i >= 8 * lanes ? 2 : 1);
 }
 
 Expr *lower_reduce(Code *c, ScalarOp combiner, DType dtype, const Ranges *ranges, TermBuilder *term,
@@ -82,30 +82,49 @@ Expr *lower_reduce(Code *c, ScalarOp combiner, DType dtype, const Ranges *ranges
         return ex_cast(c, total, dtype);
     }
     Var *partial = accumulators(c, "partial", combiner, wide, lanes);
-    int64_t extent = ranges->loops[last].end->literal.i;
+    int64_t extent = ranges->loops[last].end->literal.i, vector = c->lowering->lanes;
     open_ranges(c, ranges, last, counters);
     Expr *block = code_for(c, "block", extent / lanes), *lane = code_for(c, "lane", lanes);
     counters[last] = ex_times_plus(c, block, lanes, lane);
     accumulate(c, ex_load(c, partial, lane), combiner, term(c, counters, data));
     code_end_to(c, code_depth(c) - 2);
-    counters[last] = code_for_range(c, ranges->loops[last].name, ex_int(c, extent / lanes * lanes),
-                                    ex_int(c, extent));
-    accumulate(c, total, combiner, term(c, counters, data));
+    lane = code_for(c, "lane", extent % lanes / vector * vector);
+    counters[last] = ex_plus(c, lane, extent / lanes * lanes);
+    if (extent % lanes >= vector)
+        accumulate(c, ex_load(c, partial, lane), combiner, term(c, counters, data));
+    code_end(c);
+    counters[last] = code_for_range(c, ranges->loops[last].name,
+                                    ex_int(c, extent / vector * vector), ex_int(c, extent));
+    if (extent % vector)
+        accumulate(c, total, combiner, term(c, counters, data));
     code_end_to(c, depth);
-    accumulate(c, total, combiner, ex_load(c, partial, code_for(c, "lane", lanes)));
+    Expr *other = code_for_range(c, "block", ex_int(c, 1), ex_int(c, lanes / vector));
+    lane = code_for(c, "lane", vector);
+    accumulate(c, ex_load(c, partial, lane), combiner,
+               ex_load(c, partial, ex_times_plus(c, other, vector, lane)));
+    code_end_to(c, depth);
+    accumulate(c, total, combiner, ex_load(c, partial, code_for(c, "lane", vector)));
     code_end(c);
     return ex_cast(c, total, dtype);
 }
 
 typedef struct Element {
     const Node *node;
+    const Reducer *reducer;
     const Position *at;
 } Element;
 
 static Expr *term_of_element(Code *c, Expr *const *counters, const void *data)
 {
     const Element *element = data;
-    return element->node->op->reducer->term(c, element->node, element->at, counters);
+    return element->reducer->term(c, element->node, element->at, counters);
+}
+
+Expr *reduce_at(Code *c, const Node *node, const Reducer *reducer, const Position *at)
+{
+    Ranges ranges = reducer->ranges(c, node, at);
+    return lower_reduce(c, reducer->combiner(node), output_of(node)->dtype, &ranges,
+                        term_of_element, &(Element){node, reducer, at});
 }
 
 static const char *axis_name(const Node *node, int axis)
@@ -150,12 +169,8 @@ void lower_reduction(Code *c, const Node *node)
     for (int i = 0; i < last + !across; i++)
         at.at[i] = code_for(c, axis_name(node, i), output->shape.at[i]);
     code_loops_are_independent(c);
-    if (across) {
+    if (across)
         reduce_across(c, node, at, last);
-        return;
-    }
-    Ranges ranges = reducer->ranges(c, node, &at);
-    lower_tail(c, &at,
-               lower_reduce(c, reducer->combiner(node), output->dtype, &ranges, term_of_element,
-                            &(Element){node, &at}));
+    else
+        lower_tail(c, &at, reduce_at(c, node, reducer, &at));
 }

@@ -87,6 +87,9 @@ struct Op {
     size_t attrs_size;
     const Field *fields;
     bool never_folds;
+    /* Its value exists only within the kernel of a later op, so it is always inlined, and so is
+     * whatever follows from it on the way there. */
+    bool is_transient;
 
     /* The type rule: checks the inputs and attributes, and adds the outputs. */
     void (*infer)(Graph *g, Node *node);
@@ -96,6 +99,7 @@ struct Op {
     Access (*access)(const Node *node, int input);
     /* What to call the parameter through which each input is read; may be NULL or short. */
     const char *const *input_names;
+    bool names_all_inputs; /* else only those that are known */
 
     Expr *(*element)(Code *c, const Node *node, const Position *at);
     Position (*forward)(Code *c, const Node *node, const Position *at);

@@ -109,6 +109,11 @@ FORMULA(formula_max)
     return extreme(c, OP_GT, x);
 }
 
+FORMULA(formula_max_number)
+{
+    return ex_select(c, ex_binary(c, OP_GT, x[1], x[0]), x[1], x[0]);
+}
+
 /* The upper bound wins where the bounds cross. */
 FORMULA(formula_clip)
 {

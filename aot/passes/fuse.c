@@ -28,6 +28,7 @@ typedef struct Demand {
     int chain;     /* the most nodes inlined between it and a root */
     int tail_uses; /* by nodes that could run in the tail of the kernel that makes it */
     bool can_be_tail;
+    bool is_transient; /* see Op */
 } Demand;
 
 static const Frame *new_frame(Context *ctx, Frame frame)
@@ -73,6 +74,8 @@ static void pass_on(Node *node, const Frame *frame, int chain, Demand *demands)
 static bool can_inline(const Node *node, const Demand *demand)
 {
     FusionClass fusion = node->op->fusion;
+    if (demand->is_transient)
+        return true;
     if (demand->needs_memory || (demand->chain >= LONGEST_CHAIN && node->inputs.count))
         return false;
     if (fusion == FUSION_VIEW)
@@ -115,6 +118,9 @@ static void place(Node *node, Demand *demands)
         if (node->op->fusion != FUSION_SOURCE && node->op->fusion != FUSION_CONTROL)
             node->group = frame->group;
     }
+    /* However often a row's statistic is read, it is computed once. */
+    if (node->op->is_transient)
+        frame = root_frame(node->graph->ctx, (Group){.root = node});
     if (node->op->fusion == FUSION_REDUCTION)
         make_anchor(node, frame);
     if (frame)
@@ -172,6 +178,16 @@ static void find_tails(const Graph *g, Demand *demands)
     }
 }
 
+static void find_transients(const Graph *g, Demand *demands)
+{
+    EACH (const Node, node, g->nodes) {
+        bool is_transient = node->op->is_transient;
+        EACH (const Value, input, node->inputs)
+            is_transient |= demands[input->id].is_transient && node->op->fusion != FUSION_REDUCTION;
+        demands[output_of(node)->id].is_transient = is_transient;
+    }
+}
+
 void fuse(Graph *g, const Options *options)
 {
     (void)options;
@@ -180,6 +196,7 @@ void fuse(Graph *g, const Options *options)
     EACH (const Value, output, g->outputs)
         demands[output->id].needs_memory = true;
     find_tails(g, demands);
+    find_transients(g, demands);
     for (int i = g->nodes.count - 1; i >= 0; i--)
         place(g->nodes.items[i], demands);
 }

@@ -14,13 +14,23 @@ static const struct {
     const char *name;
     GraphPass *run;
 } PASSES[] = {
-    {"import", remove_dead_nodes},  {"dynamic-to-static", dynamic_to_static},
-    {"fold", fold_constants},       {"simplify", simplify},
-    {"deduplicate", deduplicate},   {"layout", choose_layout},
-    {"integer", integer_kernels},   {"remove-channels", remove_channels},
-    {"fold-scales", fold_scales},   {"fit-ram", fit_ram_limit},
-    {"tile", choose_tiles},         {"tile-integer", choose_integer_tiles},
-    {"fold-weights", fold_weights}, {"fuse", fuse},
+    {"import", remove_dead_nodes},
+    {"dynamic-to-static", dynamic_to_static},
+    {"fold", fold_constants},
+    {"simplify", simplify},
+    {"deduplicate", deduplicate},
+    {"layout", choose_layout},
+    {"integer", integer_kernels},
+    {"remove-channels", remove_channels},
+    {"fold-scales", fold_scales},
+    {"fit-ram", fit_ram_limit},
+    {"rows", fuse_rows},
+    {"attention", fuse_attention},
+    {"tile", choose_tiles},
+    {"tile-integer", choose_integer_tiles},
+    {"fold-weights", fold_weights},
+    {"flush-tiny", flush_tiny_weights},
+    {"fuse", fuse},
 };
 
 const char *pass_name(int index)

@@ -1,5 +1,5 @@
 /* Chooses a register tile for each float32 convolution and matmul, and lays its operands out for
- * it. The packing is made of ordinary views, which fold for weights and fuse for anything else. */
+ * it. */
 #include "aot/base/numbers.h"
 #include "aot/ir/ops/matmul.h"
 #include "aot/ir/ops/pieces.h"
@@ -7,77 +7,7 @@
 #include "aot/ir/ops/view.h"
 #include "aot/ir/ops/winograd.h"
 #include "aot/passes/passes.h"
-
-enum {
-    TALLEST_TILE = 12,
-    WIDEST_TILE = 8,       /* in vectors */
-    BUSY_ACCUMULATORS = 9, /* fewer cannot hide the latency of a multiply-add */
-};
-
-typedef struct Problem {
-    int64_t rows; /* that are evenly spaced */
-    int64_t runs; /* how many times over the same weights meet that many */
-    int64_t columns, depth;
-    bool is_depthwise;
-} Problem;
-
-/* In sixteenths of an issue slot: two multiply-adds and two loads fit in a cycle. */
-static int64_t tile_cost(Problem p, int64_t height, int64_t vectors, int lanes)
-{
-    int64_t sums = height * vectors, loads = vectors + (p.is_depthwise ? sums : height);
-    int64_t streaming = p.is_depthwise ? 0 : 3 * vectors; /* from the second-level cache */
-    int64_t step = 16 * max64(max64(sums, loads), max64(streaming, BUSY_ACCUMULATORS)) + loads,
-            tail = 32 * sums + 64;
-    return ceil_div(p.rows, height) * ceil_div(p.columns, vectors * lanes) *
-           (p.depth * step + tail);
-}
-
-static Tile best_tile(Problem p, const Target *target)
-{
-    Tile best = {0};
-    int64_t least = INT64_MAX;
-    for (int64_t vectors = 1; vectors <= WIDEST_TILE; vectors += vectors < 4 ? 1 : vectors) {
-        for (int64_t height = 1; height <= min64(TALLEST_TILE, p.rows); height++) {
-            int64_t needed = height * vectors + (height > 1 ? vectors : 0) + 1;
-            int64_t cost = tile_cost(p, height, vectors, target->lanes);
-            if (needed <= target->registers && cost < least) {
-                best = (Tile){height, vectors * target->lanes, 0};
-                least = cost;
-            }
-        }
-    }
-    int64_t panels = ceil_div(p.columns, best.width);
-    int64_t fit = max64(target->cache_bytes / (4 * p.depth * best.width), 1);
-    best.panels_in_cache =
-        p.rows * p.runs > best.height ? ceil_div(panels, ceil_div(panels, fit)) : panels;
-    return best;
-}
-
-/* [..., depth, columns] as [..., panels, depth, width]. */
-static Value *in_panels(Graph *g, Value *matrix, int64_t width)
-{
-    int rank = matrix->shape.rank;
-    int64_t panels = ceil_div(value_dim(matrix, -1), width);
-    Dims shape = dims_append(g->ctx, dims_with(matrix->shape, rank - 1, panels), width);
-    return op_move_axis(g, op_reshape(g, op_pad_to(g, matrix, -1, panels * width), shape), -2, -3);
-}
-
-/* Weights that are widened at run time are packed while they are narrow. */
-static Value *narrowest(Value *weights)
-{
-    return weights->is_known && made_by(weights, &CAST_OP) ? input_of(weights->node, 0) : weights;
-}
-
-/* Stored weights are packed now, whatever the padding adds; anything else is packed in each run. */
-static Value *finish_packing(Graph *g, Value *packed, const Value *source)
-{
-    return op_cast(g, is_stored_constant(source) ? fold_value(g, packed) : packed, DT_F32);
-}
-
-static Value *pack(Graph *g, Value *matrix, int64_t width)
-{
-    return finish_packing(g, in_panels(g, matrix, width), matrix);
-}
+#include "aot/passes/tiling.h"
 
 static Value *tile_matmul(Graph *g, Value *a, Value *b, const Target *target)
 {
@@ -95,7 +25,7 @@ static Value *tile_matmul(Graph *g, Value *a, Value *b, const Target *target)
     }
     Problem p = {value_dim(a, -2), 1, value_dim(b, -1), value_dim(a, -1), false};
     Tile tile = best_tile(p, target);
-    Value *product = op_tiled_matmul(g, a, pack(g, b, tile.width), p.columns, tile);
+    Value *product = op_tiled_matmul(g, a, pack(g, b, tile.width), tile);
     return shares_weights ? op_reshape(g, product, shape) : product;
 }
 
@@ -140,11 +70,12 @@ static Value *winograd_conv(Graph *g, const Node *node, const Target *target)
     Tile tile = best_tile((Problem){value_dim(y, 2), rows, filters, 2 * depth, false}, target);
     Value *packed = in_panels(g, op_flatten(g, weights, 3), tile.width);
     int64_t panels = value_dim(packed, 0);
+    packed = in_strips(g, op_reshape(g, packed, DIMS(panels, 3, depth / 3, tile.width)));
     packed = op_reshape(g, packed, DIMS(panels, 3, depth / 3 * tile.width));
     packed = op_winograd_weights(g, weights->dtype == DT_F32 ? packed : fold_value(g, packed));
     packed = op_reshape(g, packed, DIMS(panels, 2 * depth, tile.width));
     return op_winograd_conv(g, x, packed->is_known ? fold_value(g, packed) : packed, &window, rows,
-                            filters, tile);
+                            tile);
 }
 
 /* With so few filters a tile's columns would be mostly padding. Its lanes go along the window
@@ -167,7 +98,7 @@ static Value *dot_conv(Graph *g, const Node *node, const Target *target)
     int64_t depth = value_dim(weights, 0) / lanes;
     Value *packed = op_reshape(g, op_move_axis(g, weights, 1, 0), DIMS(1, filters, depth, lanes));
     packed = finish_packing(g, packed, narrowest(input_of(node, 1)));
-    Tile tile = {min64(tiled_conv_rows(&conv.window, y->shape), lanes), lanes, filters};
+    Tile tile = {min64(tiled_conv_rows(&conv.window, y->shape), lanes), lanes, filters, filters};
     return op_dot_conv(g, x, packed, &conv.window, tile);
 }
 
@@ -191,8 +122,7 @@ static Value *tile_conv(Graph *g, const Node *node, const Target *target)
         return NULL;
     Value *matrices =
         op_move_axis(g, op_reshape(g, weights, DIMS(p.depth, groups, p.columns)), 1, 0);
-    return op_tiled_conv(g, x, pack(g, matrices, tile.width), &conv.window, p.columns, is_depthwise,
-                         tile);
+    return op_tiled_conv(g, x, pack(g, matrices, tile.width), &conv.window, is_depthwise, tile);
 }
 
 static Value *tile_node(Graph *g, Node *node, void *data)

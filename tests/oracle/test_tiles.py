@@ -4,6 +4,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
@@ -19,6 +20,7 @@ from harness import (
     compile_model,
     const,
     expected,
+    parse,
     random,
     random_inputs,
 )
@@ -49,6 +51,8 @@ CONVOLUTIONS = [
     ((1, 3, 20, 1), (10, 3, 3, 1), {}),
     ((2, 4, 3, 3), (70, 4, 3, 3), {}),
     ((1, 24, 13, 10), (40, 24, 3, 3), {"pads": [1, 1, 1, 1]}),
+    ((1, 8, 8, 12), (64, 8, 3, 3), {"pads": [1, 1, 1, 1]}),
+    ((1, 3, 5, 13), (32, 3, 2, 2), {}),
     ((1, 2, 4, 5, 6), (3, 2, 2, 2, 3), {"pads": [1, 0, 1, 0, 1, 1]}),
     ((1, 2, 4, 5, 6), (3, 2, 2, 2, 2), {"dilations": [1, 2, 2], "pads": [1, 1, 1, 1, 1, 1]}),
 ]
@@ -59,6 +63,7 @@ PRODUCTS = [
     ((2, 7, 33), (33, 41), 1),
     ((20, 600), (600, 200), 1),
     ((19, 9), (9, 23), 0),
+    ((17, 7), (7, 94), None),
     ((11, 40), (40,), 0),
     ((2, 1, 5, 9), (3, 9, 17), None),
     ((3, 7, 8), (3, 8, 16), 1),
@@ -155,3 +160,13 @@ def test_other_instruction_sets(machine, tmp_path):
     results = Program(script, program.manifest).outputs(feeds)
     for got, want in zip(results, expected(model, feeds), strict=True):
         assert_close(got, want, atol=1e-4)
+
+
+@pytest.mark.parametrize(("others", "is_kept"), [(1.0, False), (1e-36, True)])
+def test_a_dead_filters_subnormal_weights_are_stored_as_zero(others, is_kept):
+    weights = random(9, 16) * np.float32(others)
+    weights[:, 3] = tiny = np.float32(3e-41)
+    model = parse("(float[2,9] x) => (float[2,16] y) { y = MatMul(x, w) }", w=weights)
+    check(model, atol=1e-5 * others)
+    stored = (compile_model(model, "--weights", "binary").folder / "model.weights").read_bytes()
+    assert (tiny.tobytes() in stored) == is_kept

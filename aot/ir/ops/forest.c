@@ -1,12 +1,12 @@
-/* Several trees are walked in step and without branches, so that the processor overlaps their loads
- * and has nothing to mispredict. */
+/* Several rows, or else several trees, are walked in step and without branches, so that the
+ * processor overlaps their loads and has nothing to mispredict. */
 #include "aot/ir/ops/forest.h"
 
 #include "aot/base/numbers.h"
 #include "aot/ir/lower.h"
 
 enum { X, COLUMNS, THRESHOLDS, CHILDREN, LEAVES };
-enum { TREES_IN_STEP = 16 };
+enum { TREES_IN_STEP = 16, ROWS_IN_STEP = 32, FEWEST_ROWS_IN_STEP = 8, DEEPEST_SHORT_WALK = 6 };
 
 static int64_t leaf_width(const Node *node)
 {
@@ -35,21 +35,43 @@ static Expr *next_node(Code *c, const Node *node, Expr *row, Expr *here)
     return code_let(c, "next", ex_add(c, child, ex_cast(c, passes, DT_INDEX)));
 }
 
-/* Takes each of `count` trees from its root to a leaf. */
-static Var *walk(Code *c, const Node *node, Expr *row, Expr *first_root, int64_t count)
+/* Walks that go in step: those of one row through `count` trees, or the other way round. */
+typedef struct Walks {
+    const Node *node;
+    Expr *row, *root; /* of the first */
+    int64_t count;
+    bool is_by_rows;
+} Walks;
+
+typedef struct Walk {
+    Expr *number, *row, *root;
+} Walk;
+
+static Walk for_walks(Code *c, const Walks *w)
 {
-    Var *nodes = code_array(c, "nodes", DT_INDEX, count);
-    Expr *tree = code_for(c, "tree", count);
-    code_assign(c, ex_load(c, nodes, tree), ex_add(c, first_root, tree));
+    if (!w->is_by_rows) {
+        Expr *tree = code_for(c, "tree", w->count);
+        return (Walk){tree, w->row, ex_add(c, w->root, tree)};
+    }
+    Expr *row = code_for_block(c, "row", w->row, w->count, value_dim(output_of(w->node), 0));
+    return (Walk){ex_sub(c, row, w->row), row, w->root};
+}
+
+/* Takes each walk from its root to a leaf. */
+static Var *walk_in_step(Code *c, const Walks *w)
+{
+    Var *nodes = code_array(c, "nodes", DT_INDEX, w->count);
+    Walk walk = for_walks(c, w);
+    code_assign(c, ex_load(c, nodes, walk.number), walk.root);
     code_end(c);
 
-    int64_t depth = ((const ForestAttrs *)node->attrs)->depth;
+    int64_t depth = ((const ForestAttrs *)w->node->attrs)->depth;
     code_for(c, "step", depth);
-    Expr *moved = depth > 1 ? code_variable(c, "moved", ex_int(c, 0)) : NULL;
-    tree = code_for(c, "tree", count);
-    Expr *here = code_snapshot(c, "node", ex_load(c, nodes, tree));
-    Expr *next = next_node(c, node, row, here);
-    code_assign(c, ex_load(c, nodes, tree), next);
+    Expr *moved = depth > DEEPEST_SHORT_WALK ? code_variable(c, "moved", ex_int(c, 0)) : NULL;
+    walk = for_walks(c, w);
+    Expr *here = code_snapshot(c, "node", ex_load(c, nodes, walk.number));
+    Expr *next = next_node(c, w->node, walk.row, here);
+    code_assign(c, ex_load(c, nodes, walk.number), next);
     if (moved)
         code_update(c, moved, OP_BIT_OR, ex_binary(c, OP_BIT_XOR, next, here));
     code_end(c);
@@ -62,32 +84,28 @@ static Var *walk(Code *c, const Node *node, Expr *row, Expr *first_root, int64_t
     return nodes;
 }
 
-/* Opens a loop over the trees, and gives the leaf that the row reaches in each. The processor
- * overlaps short walks by itself, and then each can stay in a register. */
-static Expr *for_leaves(Code *c, const Node *node, Expr *row, Expr *first_root, int64_t count)
+/* Opens a loop over the walks, and gives the leaf that each reaches. Short walks of one row are
+ * left for the processor to overlap, since each can then stay in a register. */
+static Expr *for_leaves(Code *c, const Walks *w, Walk *walk)
 {
-    enum { DEEPEST_SHORT_WALK = 6 };
-    int64_t depth = ((const ForestAttrs *)node->attrs)->depth;
-    if (depth > DEEPEST_SHORT_WALK) {
-        Var *nodes = walk(c, node, row, first_root, count);
-        return ex_load(c, nodes, code_for(c, "tree", count));
-    }
-    Expr *here = code_variable(c, "node", ex_add(c, first_root, code_for(c, "tree", count)));
+    int64_t depth = ((const ForestAttrs *)w->node->attrs)->depth;
+    Var *nodes = w->is_by_rows || depth > DEEPEST_SHORT_WALK ? walk_in_step(c, w) : NULL;
+    *walk = for_walks(c, w);
+    if (nodes)
+        return ex_load(c, nodes, walk->number);
+    Expr *here = code_variable(c, "node", walk->root);
     code_for(c, "step", depth);
-    code_assign(c, here, next_node(c, node, row, here));
+    code_assign(c, here, next_node(c, w->node, walk->row, here));
     code_end(c);
     return here;
 }
 
-/* Every row takes its turn while these trees are in the cache. */
-static void apply_trees(Code *c, const Node *node, Expr *group, Expr *first, int64_t count)
+static void add_leaves(Code *c, const Walks *w, Expr *group)
 {
-    const ForestAttrs *forest = node->attrs;
+    const Node *node = w->node;
     int64_t width = leaf_width(node);
-    int depth = code_depth(c);
-    Expr *row = code_for(c, "row", value_dim(output_of(node), 0));
-    Expr *first_root = ex_times_plus(c, group, forest->trees, first);
-    Expr *value = entry(c, node, THRESHOLDS, for_leaves(c, node, row, first_root, count));
+    Walk walk;
+    Expr *value = entry(c, node, THRESHOLDS, for_leaves(c, w, &walk));
     Expr *target = group;
     if (node->inputs.count > LEAVES) {
         Expr *leaf = code_let(c, "leaf", ex_unchecked_cast(c, value, DT_INDEX));
@@ -95,8 +113,8 @@ static void apply_trees(Code *c, const Node *node, Expr *group, Expr *first, int
         value = entry(c, node, LEAVES, ex_times_plus(c, leaf, width, k));
         target = ex_times_plus(c, group, width, k);
     }
-    code_update(c, output_element(c, node, 0, &POSITION(row, target)), forest->combiner, value);
-    code_end_to(c, depth);
+    code_update(c, output_element(c, node, 0, &POSITION(walk.row, target)),
+                ((const ForestAttrs *)node->attrs)->combiner, value);
 }
 
 static void forest_routine(Code *c, const Node *node)
@@ -108,10 +126,17 @@ static void forest_routine(Code *c, const Node *node)
                 ex_literal(c, y->dtype, scalar_op_identity(forest->combiner, y->dtype)));
     code_end_to(c, 0);
 
-    int64_t count = forest_block(forest->trees);
+    /* Every row takes its turn while these trees are in the cache. */
+    int64_t rows = value_dim(y, 0);
+    Walks w = {node, .is_by_rows = c->lowering->lanes > 1 && rows >= FEWEST_ROWS_IN_STEP};
+    int64_t trees = w.is_by_rows ? 1 : forest_block(forest->trees);
+    int64_t turns = w.is_by_rows ? ceil_div(rows, ROWS_IN_STEP) : rows;
+    w.count = w.is_by_rows ? ceil_div(rows, turns) : trees;
     Expr *group = code_for(c, "group", forest->groups);
-    Expr *block = code_for(c, "block", forest->trees / count);
-    apply_trees(c, node, group, ex_times(c, block, count), count);
+    Expr *block = code_for(c, w.is_by_rows ? "tree" : "block", forest->trees / trees);
+    w.root = ex_times_plus(c, group, forest->trees, ex_times(c, block, trees));
+    w.row = ex_times(c, code_for(c, w.is_by_rows ? "block" : "row", turns), ceil_div(rows, turns));
+    add_leaves(c, &w, group);
 }
 
 static int64_t forest_macs(const Node *node)

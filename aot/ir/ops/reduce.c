@@ -108,7 +108,6 @@ typedef struct Line {
     const Node *node;
     Position at;
     int axis;
-    Expr *greatest;
 } Line;
 
 static Expr *line_input(Code *c, Expr *const *counters, const void *data)
@@ -125,15 +124,32 @@ static Expr *line_output(Code *c, Expr *const *counters, const void *data)
     return output_element(c, line->node, 0, &at);
 }
 
+typedef struct Shift {
+    TermBuilder *input, *output;
+    const void *data;
+    Expr *greatest;
+} Shift;
+
 static Expr *store_exponential(Code *c, Expr *const *counters, const void *data)
 {
-    Expr *shifted = ex_sub(c, line_input(c, counters, data), ((const Line *)data)->greatest);
+    const Shift *shift = data;
+    Expr *shifted = ex_sub(c, shift->input(c, counters, shift->data), shift->greatest);
     Expr *exponential = code_let(c, "exponential", ex_unary(c, OP_DECAY, shifted));
-    code_assign(c, line_output(c, counters, data), exponential);
+    code_assign(c, shift->output(c, counters, shift->data), exponential);
     return exponential;
 }
 
-/* The greatest element is taken off first, so that exp cannot overflow. */
+Exponentials store_exponentials(Code *c, DType dtype, int64_t count, TermBuilder *input,
+                                TermBuilder *output, const void *data)
+{
+    Ranges along = {0};
+    ranges_add(&along, NULL, ex_int(c, 0), ex_int(c, count));
+    /* A NaN need not win here, since it will reach the sum. */
+    Shift shift = {input, output, data, lower_reduce(c, OP_MAX_NUMBER, dtype, &along, input, data)};
+    return (Exponentials){shift.greatest,
+                          lower_reduce(c, OP_ADD, dtype, &along, store_exponential, &shift)};
+}
+
 static void softmax_routine(Code *c, const Node *node)
 {
     const SoftmaxAttrs *softmax = node->attrs;
@@ -141,19 +157,14 @@ static void softmax_routine(Code *c, const Node *node)
     int64_t extent = value_dim(x, softmax->axis);
     Line line = {node, position_loops(c, dims_with(x->shape, softmax->axis, 1)), softmax->axis};
     code_loops_are_independent(c);
-    Ranges along = {0};
-    ranges_add(&along, NULL, ex_int(c, 0), ex_int(c, extent));
-    Expr *greatest = lower_reduce(c, OP_MAX, x->dtype, &along, line_input, &line);
-
-    line.greatest = greatest;
-    Expr *sum = lower_reduce(c, OP_ADD, x->dtype, &along, store_exponential, &line);
+    Exponentials e = store_exponentials(c, x->dtype, extent, line_input, line_output, &line);
     Expr *factor = softmax->is_log
-                       ? code_let(c, "log_sum", ex_unary(c, OP_LOG, sum))
-                       : code_let(c, "scale", ex_div(c, ex_number(c, x->dtype, 1), sum));
+                       ? code_let(c, "log_sum", ex_unary(c, OP_LOG, e.sum))
+                       : code_let(c, "scale", ex_div(c, ex_number(c, x->dtype, 1), e.sum));
     Expr *i = code_for(c, NULL, extent);
     Expr *y = line_output(c, &i, &line);
     if (softmax->is_log)
-        code_assign(c, y, ex_sub(c, ex_sub(c, line_input(c, &i, &line), greatest), factor));
+        code_assign(c, y, ex_sub(c, ex_sub(c, line_input(c, &i, &line), e.greatest), factor));
     else
         code_update(c, y, OP_MUL, factor);
 }

@@ -2,7 +2,7 @@
 #ifndef AOT_IR_OPS_REDUCE_H
 #define AOT_IR_OPS_REDUCE_H
 
-#include "aot/ir/op.h"
+#include "aot/ir/lower.h"
 
 typedef struct ReduceAttrs {
     ScalarOp combiner;
@@ -20,5 +20,14 @@ extern const Op REDUCE_OP, SOFTMAX_OP;
 Value *op_reduce(Graph *g, ScalarOp combiner, Value *x, Axes axes);
 Value *op_mean(Graph *g, Value *x, Axes axes);
 Value *op_softmax(Graph *g, Value *x, int axis, bool is_log);
+
+typedef struct Exponentials {
+    Expr *greatest, *sum;
+} Exponentials;
+
+/* Most of a softmax: sets each `output` of a line to exp(`input` - the greatest input), which
+ * cannot overflow. */
+Exponentials store_exponentials(Code *c, DType dtype, int64_t count, TermBuilder *input,
+                                TermBuilder *output, const void *data);
 
 #endif

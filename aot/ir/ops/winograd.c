@@ -102,3 +102,75 @@ Value *op_winograd_weights(Graph *g, Value *weights)
 {
     return graph_apply(g, &WINOGRAD_WEIGHTS_OP, NULL, &weights, 1);
 }
+
+typedef struct WinogradAttrs {
+    Window window;
+    int64_t rows;
+    Tile tile;
+} WinogradAttrs;
+
+static void infer_conv(Graph *g, Node *node)
+{
+    const WinogradAttrs *attrs = node->attrs;
+    Dims shape = window_output_shape(g->ctx, &attrs->window, input_of(node, 0)->shape);
+    node_add_output(node, DT_F32, DIMS(shape.at[0], attrs->rows, shape.at[2], attrs->tile.columns));
+}
+
+/* A tile is run at each of six points, which then give a band of four rows. */
+static void schedule_conv(Code *c, const Node *node)
+{
+    const WinogradAttrs *attrs = node->attrs;
+    Dims x = input_of(node, 0)->shape, steps = dims_strides(x);
+    int64_t size = attrs->tile.height * attrs->tile.width;
+    Product p = product_of_inputs(c, node, attrs->tile);
+    p.row_step = steps.at[2] * attrs->window.strides.at[1];
+    p.tile_arguments = DIMS(attrs->window.size.at[1] * x.at[3]);
+    p.row_name = "ox";
+    p.column_name = "c";
+    Expr *first_panel = for_panels_in_cache(c, p.tile);
+    Expr *batch = code_for(c, "batch", x.at[0]);
+    Expr *band = code_for(c, "band", x.at[1] / WINOGRAD_POINTS);
+    TilePlace place = for_tiles(c, &p, first_panel);
+
+    Expr *sums = tile_sums(c, p.tile, WINOGRAD_POINTS);
+    Expr *point = code_for(c, "point", WINOGRAD_POINTS);
+    p.x = address_plus(c, p.x, batch, steps.at[0]);
+    p.x = address_plus(c, p.x, ex_times_plus(c, band, WINOGRAD_POINTS, point), steps.at[1]);
+    p.weight = address_plus(c, p.weight, point, p.panel_step / WINOGRAD_POINTS);
+    call_tile(c, &p, place, address_plus(c, sums, point, size));
+    code_end(c);
+    code_call(c, "winograd_output", (Expr *[]){sums, ex_int(c, size)}, 2);
+
+    Expr *first = ex_times(c, band, WINOGRAD_ROWS);
+    Expr *row = code_for_block(c, "oy", first, WINOGRAD_ROWS, attrs->rows);
+    p.outer = POSITION(batch, row);
+    sums = address_plus(c, sums, ex_sub(c, row, first), size);
+    finish_element(c, node, &p, for_tile_elements(c, &p, place, sums));
+}
+
+/* Those of the convolution that it stands for, which has three taps where this has six points. */
+static int64_t winograd_macs(const Node *node)
+{
+    return tiled_macs(node) / 2;
+}
+
+static const Op WINOGRAD_CONV_OP = {
+    "winograd_conv",
+    FUSION_REDUCTION,
+    ATTRIBUTES(WinogradAttrs, WINDOW_FIELD(WinogradAttrs, size),
+               WINDOW_FIELD(WinogradAttrs, strides), FIELD(WinogradAttrs, rows, INT64),
+               TILE_FIELDS(WinogradAttrs, tile)),
+    INPUT_NAMES("constant", "weight"),
+    .never_folds = true,
+    .infer = infer_conv,
+    .access = access_memory,
+    .schedule = schedule_conv,
+    .macs = winograd_macs,
+};
+
+Value *op_winograd_conv(Graph *g, Value *x, Value *packed, const Window *window, int64_t rows,
+                        Tile tile)
+{
+    return graph_apply(g, &WINOGRAD_CONV_OP, &(WinogradAttrs){*window, rows, tile},
+                       (Value *[]){x, packed}, 2);
+}

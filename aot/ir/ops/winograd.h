@@ -3,7 +3,8 @@
 #ifndef AOT_IR_OPS_WINOGRAD_H
 #define AOT_IR_OPS_WINOGRAD_H
 
-#include "aot/ir/op.h"
+#include "aot/ir/ops/tile_loops.h"
+#include "aot/ir/ops/window.h"
 
 enum { WINOGRAD_ROWS = 4, WINOGRAD_POINTS = 6 };
 
@@ -13,5 +14,9 @@ extern const Op WINOGRAD_INPUT_OP, WINOGRAD_WEIGHTS_OP;
 Value *op_winograd_input(Graph *g, Value *x);
 /* [panels, 3, ...] of any float type to [panels, 6, ...] of float32. */
 Value *op_winograd_weights(Graph *g, Value *weights);
+/* Of those two, with the weights as [panels, points and taps and channels, width]. The result has
+ * `rows` rows. The window is the plain convolution's. */
+Value *op_winograd_conv(Graph *g, Value *x, Value *packed, const Window *window, int64_t rows,
+                        Tile tile);
 
 #endif

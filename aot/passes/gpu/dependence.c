@@ -104,7 +104,8 @@ static bool is_update(const Loop *loop, const Stmt *s)
         mentions += access->var == s->target->var;
     return s->target->kind == EXPR_VAR && mentions == 2 &&
            (e->kind == EXPR_OP || e->kind == EXPR_FORMULA) && e->arg_count == 2 &&
-           (e->op == OP_ADD || e->op == OP_MUL || e->op == OP_MIN || e->op == OP_MAX) &&
+           (e->op == OP_ADD || e->op == OP_MUL || e->op == OP_MIN || e->op == OP_MAX ||
+            e->op == OP_MAX_NUMBER) &&
            expr_equal(e->args[0], s->target);
 }
 

@@ -1,0 +1,125 @@
+/* Finds formulas that reduce each row and apply the result to that row, as layer, RMS and L2
+ * normalisations do however they are spelled, and makes each one kernel. */
+#include "aot/ir/ops/elementwise.h"
+#include "aot/ir/ops/reduce.h"
+#include "aot/ir/ops/row_wise.h"
+#include "aot/passes/passes.h"
+#include "aot/passes/region.h"
+
+/* What is known of a value. */
+typedef struct Note {
+    const Value *reduction; /* the latest that it follows from place by place, if any */
+    int order;              /* of its node */
+    bool is_taken;          /* by a region */
+    Values sources;         /* if it is the result of one */
+} Note;
+
+typedef struct Rows {
+    const Value *last, *first; /* the reductions, which may be one */
+    const Note *notes;
+} Rows;
+
+static bool is_place_by_place(const Node *node)
+{
+    return is_pointwise(node) || node->op == &BIAS_ADD_OP;
+}
+
+/* Where the reduced axes begin, or -1 if they are not the last ones. */
+static int first_row_axis(const Node *reduce)
+{
+    Dims from = input_of(reduce, 0)->shape, to = output_of(reduce)->shape;
+    int first = 0;
+    while (first < from.rank && from.at[first] == to.at[first])
+        first++;
+    return dims_all(dims_range(to, first, to.rank), 1) && dims_product(from) ? first : -1;
+}
+
+static int row_passage(const Value *value, const void *data)
+{
+    const Rows *rows = data;
+    const Note *note = &rows->notes[value->id];
+    Dims whole = input_of(rows->last->node, 0)->shape;
+    bool is_statistic = dims_equal(value->shape, rows->last->shape);
+    if (note->is_taken || (note->reduction != rows->last && note->reduction != rows->first))
+        return PASSAGE_CLOSED;
+    if (value != note->reduction)
+        return is_statistic || dims_equal(value->shape, whole) ? PASSAGE_OPEN : PASSAGE_CLOSED;
+    return is_statistic && dims_equal(input_of(value->node, 0)->shape, whole)
+               ? PASSAGE_SOURCE | PASSAGE_OPEN
+               : PASSAGE_CLOSED;
+}
+
+/* What several passes along the row read is computed again in each. */
+static bool is_cheap(const Value *value)
+{
+    return is_map(value, OP_ADD) || is_map(value, OP_SUB) || is_map(value, OP_MUL);
+}
+
+static void note_reduction(const Node *node, Note *notes)
+{
+    Note *note = &notes[output_of(node)->id];
+    if (node->op == &REDUCE_OP && first_row_axis(node) >= 0)
+        note->reduction = output_of(node);
+    EACH (const Value, input, node->inputs) {
+        const Value *other = notes[input->id].reduction;
+        if (is_place_by_place(node) && other &&
+            (!note->reduction || notes[other->id].order > notes[note->reduction->id].order))
+            note->reduction = other;
+    }
+}
+
+static bool take_region(Value *y, Rows rows, Note *notes)
+{
+    Region region;
+    if (!find_region(y, row_passage, &rows, &region))
+        return false;
+    EACH (const Value, value, region.values)
+        if (value != y && value->uses > 1 && dims_equal(value->shape, y->shape) && !is_cheap(value))
+            return false;
+    EACH (const Value, value, region.values)
+        notes[value->id].is_taken = true;
+    notes[y->id].sources = region.sources;
+    return true;
+}
+
+/* With the reduction before the last, such as the mean before a variance, or else without. */
+static void take_region_of(Value *y, Note *notes)
+{
+    const Value *last = notes[y->id].reduction;
+    if (!last || !dims_equal(y->shape, input_of(last->node, 0)->shape))
+        return;
+    const Value *first = notes[input_of(last->node, 0)->id].reduction;
+    if (!first || !take_region(y, (Rows){last, first, notes}, notes))
+        take_region(y, (Rows){last, last, notes}, notes);
+}
+
+static Value *as_row_wise(Graph *g, Node *node, void *notes)
+{
+    Values sources = ((const Note *)notes)[output_of(node)->id].sources;
+    if (!sources.count)
+        return NULL;
+    Value *inputs[3] = {
+        graph_apply(g, node->op, node->attrs, node->inputs.items, node->inputs.count)};
+    for (int i = 0; i < sources.count; i++) {
+        inputs[1 + i] = sources.items[i];
+        inputs[1 + i]->node->op = &ROW_REDUCE_OP;
+    }
+    return op_row_wise(g, inputs, 1 + sources.count, first_row_axis(inputs[1]->node));
+}
+
+void fuse_rows(Graph *g, const Options *options)
+{
+    /* A GPU gives a reduction a team of threads, and so a kernel, of its own. */
+    if (options->is_for_gpu)
+        return;
+    graph_sweep(g);
+    Note *notes = NEW_ARRAY(g->ctx, Note, g->module->value_count);
+    for (int i = 0; i < g->nodes.count; i++) {
+        notes[output_of(g->nodes.items[i])->id].order = i;
+        note_reduction(g->nodes.items[i], notes);
+    }
+    /* From the end, so that each region is as large as it can be. */
+    for (int i = g->nodes.count - 1; i >= 0; i--)
+        take_region_of(output_of(g->nodes.items[i]), notes);
+    graph_rewrite(g, as_row_wise, notes);
+}
