@@ -166,11 +166,21 @@ static const char *binary_operand(Context *ctx, const Expr *e, int side)
     return at_least(ctx, p, (int)level + side);
 }
 
+static Phrase operation(Context *ctx, const Expr *e);
+
 /* C works on narrow integers as ints, and would keep the upper bits, or warn of losing them. */
 static bool is_promoted(const Expr *e)
 {
-    bool may_widen = e->op == OP_BIT_NOT || e->op == OP_DIV || e->op == OP_REM || e->op == OP_SHR;
-    return may_widen && dtype_info(e->dtype)->bits < 32;
+    bool may_widen = e->op == OP_BIT_NOT || e->op == OP_DIV || e->op == OP_REM || e->op == OP_SHR ||
+                     e->op == OP_SELECT;
+    return e->kind == EXPR_OP && may_widen && dtype_info(e->dtype)->bits < 32;
+}
+
+/* The cast of a whole choice serves its arms too. */
+static const char *arm(Context *ctx, const Expr *e, Precedence precedence)
+{
+
+    return at_least(ctx, is_promoted(e) ? operation(ctx, e) : phrase(ctx, e), (int)precedence);
 }
 
 static Phrase operation(Context *ctx, const Expr *e)
@@ -190,9 +200,9 @@ static Phrase operation(Context *ctx, const Expr *e)
                              binary_operand(ctx, e, 1));
     else
         result.text = format(ctx, "%s ? %s : %s", operand(ctx, e->args[0], PRECEDENCE_OR),
-                             operand(ctx, e->args[1], PRECEDENCE_OR),
-                             operand(ctx, e->args[2], PRECEDENCE_CONDITIONAL));
-    return is_promoted(e) ? cast_to(ctx, dtype, result) : result;
+                             arm(ctx, e->args[1], PRECEDENCE_OR),
+                             arm(ctx, e->args[2], PRECEDENCE_CONDITIONAL));
+    return result;
 }
 
 static Phrase digit(Context *ctx, const Expr *e)
@@ -287,7 +297,8 @@ static Phrase phrase(Context *ctx, const Expr *e)
     case EXPR_VAR: return (Phrase){name_of(e->var), PRECEDENCE_PRIMARY};
     case EXPR_LOAD: return load(ctx, e);
     case EXPR_ADDRESS: return address(ctx, e);
-    case EXPR_OP: return operation(ctx, e);
+    case EXPR_OP:
+        return is_promoted(e) ? cast_to(ctx, e->dtype, operation(ctx, e)) : operation(ctx, e);
     case EXPR_CAST: return cast(ctx, e);
     case EXPR_FORMULA: return call(ctx, e->function->name, e);
     case EXPR_EXTERNAL: return call(ctx, e->name, e);

@@ -48,7 +48,7 @@ def test_spoiled_inputs_find_a_missing_check():
     )
     unchecked = compilation.source.replace("return MODEL_ERROR_INDEX;", "(void)0;")
     (compilation.folder / "model.c").write_text(unchecked)
-    with pytest.raises(AssertionError, match="Sanitizer|runtime error"):
+    with pytest.raises(AssertionError, match=r"Sanitizer|runtime error"):
         build(compilation, QUICK).run({"x": np.zeros(5, "float32"), "i": np.arange(3)})
 
 
