@@ -34,10 +34,11 @@ ALWAYS_INLINE int tile_vectors(int height, int all)
         const int n = (int)(sizeof(vec) / 4), vectors = tile_vectors(height, width / n);          \
         const int strip = width % 32 ? width : 16, strip_size = ny * nx * depth * strip;          \
         for (int column = 0; column < width; column += vectors * n) {                             \
+            const vec zero = {0};                                                                 \
             vec acc[TILE_SUMS], b[TILE_SUMS];                                                     \
             int w = column / strip * strip_size + column % strip;                                 \
             UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
-                acc[i] = (vec){0};                                                                \
+                acc[i] = zero;                                                                    \
             for (int ky = 0; ky < ny; ky++)                                                       \
             for (int kx = 0; kx < nx; kx++)                                                       \
             for (int k = 0; k < depth; k++, w += strip) {                                         \

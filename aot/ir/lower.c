@@ -104,12 +104,22 @@ static Expr *compute(Code *c, const Node *node, const Position *at)
     return node->op->element(c, node, at);
 }
 
+/* A caller's bool may be any byte, and what follows trusts it to be 0 or 1. */
+static Expr *load(Code *c, const Value *value, const Position *at)
+{
+    Expr *stored = ex_load(c, buffer_of(c, value, false), position_offset(c, at, value->shape));
+    bool may_be_callers = made_by(value, &INPUT_OP) || value->node->op->fusion == FUSION_CONTROL;
+    return value->dtype == DT_BOOL && may_be_callers
+               ? ex_binary(c, OP_NE, stored, ex_number(c, DT_BOOL, 0))
+               : stored;
+}
+
 static Expr *read_value(Code *c, const Value *value, const Position *at)
 {
     if (is_literal(value))
         return ex_literal(c, value->dtype, scalar_load(value->dtype, value->data, 0));
     if (c->lowering->is_in_memory(value))
-        return ex_load(c, buffer_of(c, value, false), position_offset(c, at, value->shape));
+        return load(c, value, at);
     Expr *element = recall(c, value, at);
     if (element)
         return element;
