@@ -1,4 +1,4 @@
-"""Times aotc's code beside ONNX Runtime, and prints a Markdown table.
+"""Times aotc's code beside ONNX Runtime. As a script, it prints the ratio for some models.
 
 A model is a folder with model.onnx and test_data_set_0/input_N.pb. Both sides run in this process,
 in turn, and the best round of each counts. What a call from Python costs ONNX Runtime is taken off.
@@ -9,7 +9,6 @@ import ctypes
 import json
 import os
 import shlex
-import statistics
 import subprocess
 import tempfile
 import time
@@ -22,8 +21,6 @@ import numpy as np
 import onnx
 import onnxruntime
 from numpy.typing import NDArray
-
-import chart
 
 HERE = Path(__file__).resolve().parent
 AOTC = os.environ.get("AOTC", str(HERE.parent / "build" / "aotc"))
@@ -38,7 +35,11 @@ class Result:
     ours: float
     theirs: float
     macs: int
-    error: float  # the largest difference between the results, over the largest result
+    difference: float  # the largest between the results, over the largest result
+
+    @property
+    def ratio(self) -> float:
+        return self.theirs / self.ours
 
 
 def load(cc: list[str], folder: Path, *sources: Path) -> ctypes.CDLL:
@@ -87,12 +88,16 @@ def aotc_runner(
     return repeat, outputs, manifest["macs"]
 
 
-def peer_results(model: str, feeds: Feeds) -> list[Any]:
-    """Without its optimiser, which rounds quantized models in ways of its own."""
+def expected_results(model: Path, feeds: Feeds) -> list[Any]:
+    """Those stored with the model, or else ONNX Runtime's without its optimiser, which rounds
+    quantized models in ways of its own."""
+    stored = sorted(model.glob("test_data_set_0/output_*.pb"), key=lambda p: int(p.stem[7:]))
+    if stored:
+        return [onnx.numpy_helper.to_array(onnx.load_tensor(path)) for path in stored]
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3
-    return list(onnxruntime.InferenceSession(model, options).run(None, feeds))
+    return list(onnxruntime.InferenceSession(model / "model.onnx", options).run(None, feeds))
 
 
 def peer_runner(model: str | bytes, feeds: Feeds, threads: int) -> Repeat:
@@ -130,14 +135,15 @@ def relative_error(ours: NDArray[Any], theirs: Any) -> float:
     if isinstance(theirs, list):  # a ZipMap: a dictionary for each row
         theirs = [list(row.values()) for row in theirs]
     wanted = np.asarray(theirs, np.float64)
-    return float(np.abs(ours - wanted).max() / max(np.abs(wanted).max(), 1e-30))
+    error = np.abs(ours - wanted).max() / max(np.abs(wanted).max(), 1e-30)
+    return float(np.nan_to_num(error, nan=np.inf))
 
 
-def measure(model: Path, cc: list[str], threads: int) -> Result:
+def measure(model: Path, cc: list[str], threads: int = 1) -> Result:
     feeds = feeds_of(model)
     with tempfile.TemporaryDirectory() as folder:
         ours, outputs, macs = aotc_runner(model, feeds, cc, threads, Path(folder))
-    wanted = peer_results(str(model / "model.onnx"), feeds)
+    wanted = expected_results(model, feeds)
     theirs = peer_runner(str(model / "model.onnx"), feeds, threads)
     our_time, their_time, overhead = best_seconds([ours, theirs, idle_peer()])
     error = max(relative_error(*pair) for pair in zip(outputs, wanted, strict=True))
@@ -149,42 +155,20 @@ def peak_macs_per_second() -> float:
         library = load(
             ["cc", "-O2", "-march=native", "-ffp-contract=fast"], Path(folder), HERE / "peak.c"
         )
-    return (
-        int(library.macs_per_call())
-        / best_seconds([lambda times: library.repeat(ctypes.c_long(times))])[0]
-    )
+    runners: list[Repeat] = [lambda times: library.repeat(ctypes.c_long(times))] * 9
+    return int(library.macs_per_call()) / min(best_seconds(runners))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path, help="models, or folders of them")
+    parser.add_argument("models", nargs="+", type=Path)
     parser.add_argument("--cc", default="cc -O2 -march=native")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--chart", type=Path, help="also write an SVG chart")
     arguments = parser.parse_args()
-    models = [
-        path.parent for folder in arguments.folders for path in sorted(folder.rglob("model.onnx"))
-    ]
-    peak = max(peak_macs_per_second() for _ in range(9)) * arguments.threads
-    print(f"ONNX Runtime {onnxruntime.__version__}; `{arguments.cc}`", end="; ")
-    print(f"threads: {arguments.threads}; peak {2 * peak / 1e9:.0f} GFLOP/s\n")
-    print("| model | aotc, ms | ONNX Runtime, ms | ratio | share of peak | difference |")
-    print("|---|--:|--:|--:|--:|--:|")
-    ratios = {}
-    for model in models:
+    for model in arguments.models:
         r = measure(model, shlex.split(arguments.cc), arguments.threads)
-        ratios[model.name] = r.theirs / r.ours
-        print(
-            f"| {model.name} | {r.ours * 1e3:.3g} | {r.theirs * 1e3:.3g} | {r.theirs / r.ours:.2f} "
-            f"| {r.macs / r.ours / peak:.0%} | {r.error:.0e} |",
-            flush=True,
-        )
-    mean = statistics.geometric_mean(ratios.values())
-    print(f"\nGeometric mean {mean:.2f}, least {min(ratios.values()):.2f}")
-    if arguments.chart:
-        arguments.chart.write_text(
-            chart.draw(ratios, f"Speed over ONNX Runtime {onnxruntime.__version__}")
-        )
+        print(f"{model.name}: {r.ours * 1e3:.3g} ms, ratio {r.ratio:.2f}", end=", ")
+        print(f"difference {r.difference:.0e}", flush=True)
 
 
 if __name__ == "__main__":
