@@ -1,8 +1,8 @@
 /* aotc bench MODEL.onnx */
+#include "aot/cli/measure.h"
 #include "aot/cli/port_values.h"
 #include "aot/cli/report.h"
 #include "aot/cli/toolchain.h"
-#include "aot/cli/trial.h"
 
 static bool is_on_board(const Arguments *arguments)
 {
@@ -79,7 +79,7 @@ int run_bench(const Arguments *arguments)
     const char *path = arguments->paths.items[0];
     Outline outline = outline_onnx(arguments->ctx, path);
     Data data = read_data(arguments->ctx, &outline, &arguments->data);
-    arguments = for_trial(arguments, data.sets.items[0]);
+    arguments = for_job(arguments, data.sets.items[0]);
     const Emitter *e = &compile_model(arguments, path)->emitter;
     Samples runs = {0};
     add_runs(&runs, &data, data.sets.items[0], e->program);

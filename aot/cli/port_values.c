@@ -60,6 +60,23 @@ int seed_inputs(const Program *program, Map *inputs)
     return count;
 }
 
+static const Tensor *after_reset(Context *ctx, const Buffer *state)
+{
+    void *data = allocate(ctx, (size_t)buffer_bytes(state));
+    for (int64_t i = 0; state->port->zero_point && i < dims_product(state->shape); i++)
+        scalar_store(state->dtype, data, i, (Scalar){.i = state->port->zero_point});
+    return allocate_copy(ctx, &(Tensor){state->dtype, state->shape, data}, sizeof(Tensor));
+}
+
+void supply_states(const Program *program, const Map *results, Map *inputs)
+{
+    Context *ctx = program->ctx;
+    EACH (const Buffer, state, program->states)
+        if (!map_get(inputs, state->port->name))
+            map_put(ctx, inputs, state->port->name,
+                    results ? map_get(results, result_name(state)) : after_reset(ctx, state));
+}
+
 static Scalar quantized(const Buffer *port, double real)
 {
     double steps = nearbyintf((float)real / port->port->scale) + (double)port->port->zero_point;

@@ -14,6 +14,8 @@ const char *result_name(const Buffer *port);
 
 /* Makes up the inputs and states that the map lacks, and returns how many those were. */
 int seed_inputs(const Program *program, Map *inputs);
+/* Gives the map the states that it lacks: from the results of a run, or else as after a reset. */
+void supply_states(const Program *program, const Map *results, Map *inputs);
 
 /* In the port's type, and quantized if it is. The first fails unless the shapes are the same. */
 Tensor input_for_port(Context *ctx, const Buffer *port, const Map *inputs);

@@ -67,7 +67,7 @@ static Batch *batch_for(Verification *v, const Sample *set)
         if (have_same_shapes(v, batch->first_set, set))
             return batch;
     Batch *batch = NEW(v->ctx, Batch);
-    *batch = (Batch){set, for_trial(v->arguments, set)};
+    *batch = (Batch){set, for_job(v->arguments, set)};
     batch->compilation = compile_model(batch->arguments, v->arguments->paths.items[0]);
     v->ctx->notes = NULL; /* later compilations would repeat them */
     PUSH(v->ctx, v->batches, batch);
@@ -99,13 +99,17 @@ static Comparison compare_port(const Batch *batch, const Buffer *port, const Map
                            tolerance_for(batch->arguments, batch->compilation->precision, want));
 }
 
+static bool is_worse(const Comparison *a, const Comparison *b)
+{
+    return !a->mismatch == !b->mismatch ? a->largest_error > b->largest_error : !b->mismatch;
+}
+
 static void keep_if_worst(Verification *v, Comparison new)
 {
     EACH (Comparison, old, v->outputs) {
         if (!equal(old->name, new.name))
             continue;
-        if (!old->mismatch == !new.mismatch ? new.largest_error > old->largest_error
-                                            : !old->mismatch)
+        if (is_worse(&new, old))
             *old = new;
         return;
     }

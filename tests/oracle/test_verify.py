@@ -132,6 +132,23 @@ def test_stacked_samples_are_run_one_by_one(tmp_path, stack):
     assert done.returncode == 1 and "the inputs are for 5 runs" in done.stderr
 
 
+def test_a_state_without_data_is_carried_from_frame_to_frame(tmp_path):
+    model = parse(
+        """(float[1,4] x, float[1,4] h) => (float[1,4] y, float[1,4] next) {
+            y = Sub(x, h)  next = Add(x, h)
+        }"""
+    )
+    onnx.save(model, tmp_path / "model.onnx")
+    frames, state, results = random(6, 4), np.zeros((1, 4), np.float32), []
+    for frame in frames:
+        result, state = expected(model, {"x": frame[None], "h": state})
+        results.append(result)
+    np.save(tmp_path / "x.npy", frames)
+    np.save(tmp_path / "y.npy", np.concatenate(results))
+    report = report_of("verify", tmp_path, "--data=.", "--state=h=next", QUICK)
+    assert (report["runs"], report["inputs"], report["unchecked"]) == (6, "given", ["next"])
+
+
 @pytest.mark.parametrize("target", ["generic", pytest.param("cortex-m4", marks=needs_board)])
 def test_a_run_that_never_ends_is_stopped(tmp_path, target):
     model = parse(
