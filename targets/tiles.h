@@ -1,4 +1,4 @@
-/* Describes the runtime pieces that do a target's arithmetic in aot/ir/ops/patch_conv.h. */
+/* Describes the runtime pieces that do a target's arithmetic in aot/ir/ops/panel_conv.h. */
 #ifndef TARGETS_TILES_H
 #define TARGETS_TILES_H
 
@@ -14,9 +14,12 @@ typedef struct DotTile {
 } DotTile;
 
 typedef struct TileSet {
+    /* If so, a tile's size is that of the largest block, its `widen` makes all its operands, and
+     * there is no `row`, `copy` or `fill`. */
+    bool is_by_blocks;
     DotTile rows; /* for several pixels at once; it has no name if that gains nothing */
     DotTile row;
-    DotTile depthwise;       /* a width of 0 stands for all the channels */
+    DotTile depthwise;
     const char *copy, *fill; /* as memcpy() and memset(), for at least one byte */
     const char *requantize;
 } TileSet;

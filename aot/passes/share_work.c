@@ -43,7 +43,7 @@ static bool can_share(const Kernel *kernel)
             return false;
     bool has_loop = false;
     EACH (const Stmt, s, kernel->function->body) {
-        if (!is_even(s) && s->kind != STMT_ASSIGN &&
+        if (!is_even(s) && s->kind != STMT_ASSIGN && s->kind != STMT_CALL &&
             !(s->kind == STMT_DECLARE && s->var->kind == VAR_CONSTANT))
             return false;
         has_loop = has_loop || is_even(s);

@@ -1,14 +1,10 @@
 #include "targets/target.h"
 
 static const TileSet INT8_TILES = {
-    .rows = {"wide_dot_4x16", 4, 16, .run = 4, .depth_unit = 4, "widen_row",
-             .takes_even_first = true},
-    .row = {"wide_dot_1x16", 1, 16, .run = 4, .depth_unit = 4, "widen_row",
-            .takes_even_first = true},
-    .depthwise = DEPTHWISE_TILE("depthwise_row", 0),
-    .copy = "memcpy",
-    .fill = "memset",
-    .requantize = "requantize_rows",
+    .is_by_blocks = true,
+    .rows = {"dot_block", 24, 32, .run = 4, .depth_unit = 4, "dot_operands"},
+    .depthwise = {"depthwise_block", 24, 32, .run = 1, .depth_unit = 2, "depthwise_operands"},
+    .requantize = "requantize_block",
 };
 
 /* Laid out for AVX2. Narrower vectors take a tile in several passes over the same weights. */

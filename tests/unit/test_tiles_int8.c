@@ -1,12 +1,12 @@
 /* The plain tiles, and each target's fallback, against sums written out from their layouts. */
-#include "runtime_crt/tiles_int8_vector.h"
+#include "runtime_crt/tiles_int8.h"
 #include "targets/cortex-m/dsp.h"
 #include "targets/cortex-m/helium.h"
 #include "targets/cortex-m/thumb1.h"
 #include "targets/target.h"
 #include "tests/unit/suite.h"
 
-enum { DEPTH = 48, MOST_ROWS = 4, MOST_FILTERS = 16 };
+enum { DEPTH = 48, MOST_ROWS = 4, MOST_FILTERS = 8 };
 
 typedef struct Operands {
     int8_t x[MOST_ROWS][DEPTH], filters[MOST_FILTERS][DEPTH];
@@ -80,8 +80,6 @@ START_TEST(dot_tiles)
     CHECK_DOT("rv32imc", byte_dot_1x8);
     CHECK_DOT("rv32imc", byte_dot_4x4);
     CHECK_WIDENED_DOT("cortex-m4", dsp_widen, dsp_dot_3x2);
-    CHECK_WIDENED_DOT("generic", widen_row, wide_dot_1x16);
-    CHECK_WIDENED_DOT("generic", widen_row, wide_dot_4x16);
 }
 END_TEST
 
@@ -114,7 +112,6 @@ START_TEST(depthwise_tiles)
             check_depthwise(byte_depthwise, 4, channels, 3, nx);
             check_depthwise(dsp_depthwise, 4, channels, 3, nx);
             check_depthwise(helium_depthwise, 8, channels, 3, nx);
-            check_depthwise(depthwise_row, channels, channels, 3, nx);
         }
     }
 }
@@ -135,7 +132,6 @@ START_TEST(requantizing_stores_only_its_rows_and_columns)
     int8_t y[sizeof WANT];
     CHECK_REQUANTIZE(requantize_tile);
     CHECK_REQUANTIZE(requantize_any_tile);
-    CHECK_REQUANTIZE(requantize_rows);
 }
 END_TEST
 

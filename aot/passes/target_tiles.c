@@ -2,24 +2,27 @@
  * on a processor that has an FPU but no vectors the float32 ones and matmuls too. */
 #include "aot/base/numbers.h"
 #include "aot/ir/evaluate.h"
+#include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/integer.h"
 #include "aot/ir/ops/matmul.h"
-#include "aot/ir/ops/patch_conv.h"
+#include "aot/ir/ops/panel_conv.h"
 #include "aot/ir/ops/pieces.h"
+#include "aot/ir/ops/reduce.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
 #include "aot/passes/passes.h"
 
 typedef struct Plan {
-    PatchConvAttrs attrs;
+    PanelConvAttrs attrs;
     DotTile tile;
     int64_t groups, panels;
+    int64_t parts; /* of a filter, each of which is padded to the tile's depth unit */
 } Plan;
 
-static bool is_depthwise(const ConvAttrs *conv, const Value *weights)
+static bool is_depthwise(const TileSet *tiles, const ConvAttrs *conv, const Value *weights)
 {
     return conv->groups > 1 && conv->groups == value_dim(weights, -1) &&
-           value_dim(weights, -2) == 1 && conv->window.size.rank <= 2;
+           value_dim(weights, -2) == 1 && (tiles->is_by_blocks || conv->window.size.rank <= 2);
 }
 
 static Plan make_plan(Graph *g, const TileSet *tiles, const Value *x, const Value *weights,
@@ -27,14 +30,18 @@ static Plan make_plan(Graph *g, const TileSet *tiles, const Value *x, const Valu
 {
     Dims output = window_output_shape(g->ctx, &conv->window, x->shape);
     int64_t pixels = dims_product(dims_range(output, 0, output.rank - 1));
-    bool by_channel = is_depthwise(conv, weights);
-    bool has_rows = tiles->rows.name && pixels >= tiles->rows.height;
+    bool by_channel = is_depthwise(tiles, conv, weights);
+    bool has_rows = tiles->is_by_blocks || (tiles->rows.name && pixels >= tiles->rows.height);
     DotTile tile = by_channel ? tiles->depthwise : has_rows ? tiles->rows : tiles->row;
     int64_t groups = by_channel ? 1 : conv->groups, filters = value_dim(weights, -1) / groups;
-    tile.width = tile.width ? tile.width : (int)filters;
-    PatchConvAttrs attrs = {
+    if (tiles->is_by_blocks) {
+        tile.height = (int)min64(tile.height, round_up(pixels, BLOCK_ROW_UNIT));
+        tile.width = (int)min64(tile.width, round_up(filters, BLOCK_COLUMN_UNIT));
+    }
+    PanelConvAttrs attrs = {
         .conv = *conv,
         .is_depthwise = by_channel,
+        .is_by_blocks = tiles->is_by_blocks,
         .filters = filters,
         .height = tile.height,
         .width = tile.width,
@@ -44,7 +51,10 @@ static Plan make_plan(Graph *g, const TileSet *tiles, const Value *x, const Valu
         .fill = tiles->fill,
         .requantize = tiles->requantize,
     };
-    return (Plan){attrs, tile, groups, ceil_div(filters, tile.width)};
+    int64_t depth = value_count(weights) / value_dim(weights, -1);
+    int64_t parts =
+        attrs.is_by_blocks && !by_channel ? depth / block_conv_depth(&attrs, x->shape) : 1;
+    return (Plan){attrs, tile, groups, ceil_div(filters, tile.width), parts};
 }
 
 /* [depth, groups * filters] as [depth, groups, panels, width]. */
@@ -60,8 +70,11 @@ static Value *pack_weights(Graph *g, const Plan *plan, Value *weights)
 {
     DotTile tile = plan->tile;
     Value *panels = in_panels(g, plan, weights);
-    int64_t depth = round_up(value_dim(panels, 0), tile.depth_unit);
-    panels = op_pad_to(g, panels, 0, depth);
+    int64_t part = value_dim(panels, 0) / plan->parts;
+    int64_t depth = plan->parts * round_up(part, tile.depth_unit);
+    panels =
+        op_reshape(g, panels, DIMS(plan->parts, part, plan->groups * plan->panels * tile.width));
+    panels = op_pad_to(g, panels, 1, depth / plan->parts);
     if (tile.takes_even_first) {
         Dims fours = DIMS(depth / 4, 2, 2, value_count(panels) / depth);
         panels = op_move_axis(g, op_reshape(g, panels, fours), 1, 2);
@@ -69,7 +82,31 @@ static Value *pack_weights(Graph *g, const Plan *plan, Value *weights)
     Dims runs = DIMS(depth / tile.run, tile.run, plan->groups, plan->panels, tile.width);
     Value *packed = op_transpose(g, op_reshape(g, panels, runs), DIMS(2, 3, 0, 4, 1));
     packed = op_reshape(g, packed, DIMS(plan->groups, plan->panels, depth * tile.width));
-    return fold_value(g, packed);
+    bool is_wide = plan->attrs.is_by_blocks && plan->attrs.is_depthwise;
+    return fold_value(g, is_wide ? op_cast(g, packed, DT_I16) : packed);
+}
+
+/* The tiles that add 128 to their input take it off again by these. */
+static Value *weight_sums(Graph *g, const Plan *plan, Value *weights)
+{
+    Value *matrix = op_flatten(g, op_cast(g, weights, DT_I32), weights->shape.rank - 1);
+    return fold_value(g,
+                      op_pick(g, in_panels(g, plan, op_reduce(g, OP_ADD, matrix, AXIS(0))), 0, 0));
+}
+
+/* Sets the inputs before the bias. Those that the tiles do not read stand empty. */
+static void set_operands(Graph *g, const Plan *plan, Value *x, Value *weights, Value *padding,
+                         Value **inputs)
+{
+    const PanelConvAttrs *attrs = &plan->attrs;
+    inputs[PANEL_CONV_X] = x;
+    inputs[PANEL_CONV_WEIGHTS] = pack_weights(g, plan, weights);
+    inputs[PANEL_CONV_PADDING] = padding;
+    inputs[PANEL_CONV_TAPS] = inputs[PANEL_CONV_WEIGHT_SUM] = op_constant(g, DT_I32, DIMS(0), "");
+    if (attrs->is_by_blocks)
+        inputs[PANEL_CONV_TAPS] = block_conv_taps(g, attrs, x->shape);
+    if (attrs->is_by_blocks && !attrs->is_depthwise)
+        inputs[PANEL_CONV_WEIGHT_SUM] = weight_sums(g, plan, weights);
 }
 
 static Value *pack_parameter(Graph *g, const Plan *plan, Value *parameter)
@@ -109,15 +146,12 @@ static bool is_int8_conv(const Value *sums)
                     input_of(sums->node, INTEGER_CONV_WEIGHTS), DT_I8);
 }
 
-/* Sets the first three inputs. */
 static Plan plan_integer_conv(Graph *g, const Target *target, const Node *conv, Value **inputs)
 {
     Value *x = input_of(conv, INTEGER_CONV_X), *weights = input_of(conv, INTEGER_CONV_WEIGHTS);
     Plan plan = make_plan(g, target->int8_tiles, x, weights, conv->attrs);
     g->module->origin = conv->origin;
-    inputs[PATCH_CONV_X] = x;
-    inputs[PATCH_CONV_WEIGHTS] = pack_weights(g, &plan, weights);
-    inputs[PATCH_CONV_PADDING] = input_of(conv, INTEGER_CONV_PADDING);
+    set_operands(g, &plan, x, weights, input_of(conv, INTEGER_CONV_PADDING), inputs);
     return plan;
 }
 
@@ -132,34 +166,35 @@ static Value *tile_requantized_conv(Graph *g, Node *node, void *target)
     for (int i = REQUANTIZE_BIAS; i < REQUANTIZE_ZERO_POINT; i++)
         if (!input_of(node, i)->is_known)
             return NULL;
-    Value *inputs[PATCH_CONV_INPUT_COUNT];
+    Value *inputs[PANEL_CONV_INPUT_COUNT];
     Plan plan = plan_integer_conv(g, target, sums->node, inputs);
-    for (int i = PATCH_CONV_BIAS; i <= PATCH_CONV_HIGH; i++) {
-        inputs[i] = input_of(node, i - PATCH_CONV_BIAS + REQUANTIZE_BIAS);
-        if (i < PATCH_CONV_ZERO_POINT)
+    for (int i = PANEL_CONV_BIAS; i <= PANEL_CONV_HIGH; i++) {
+        inputs[i] = input_of(node, i - PANEL_CONV_BIAS + REQUANTIZE_BIAS);
+        if (i < PANEL_CONV_ZERO_POINT)
             inputs[i] = pack_parameter(g, &plan, inputs[i]);
     }
-    inputs[PATCH_CONV_IS_SHORT] =
-        short_panels(g, &plan, inputs[PATCH_CONV_MULTIPLIER], inputs[PATCH_CONV_SHIFT]);
+    inputs[PANEL_CONV_IS_SHORT] =
+        short_panels(g, &plan, inputs[PANEL_CONV_MULTIPLIER], inputs[PANEL_CONV_SHIFT]);
     plan.attrs.is_short = attrs->is_short;
-    return op_requantized_patch_conv(g, inputs, plan.attrs);
+    return op_requantized_panel_conv(g, inputs, plan.attrs);
 }
 
 static Value *tile_integer_conv(Graph *g, Node *node, void *target)
 {
     if (node->op != &INTEGER_CONV_OP || !is_int8_conv(output_of(node)))
         return NULL;
-    Value *inputs[PATCH_CONV_BIAS];
+    Value *inputs[PANEL_CONV_BIAS];
     Plan plan = plan_integer_conv(g, target, node, inputs);
-    return op_patch_conv(g, inputs, plan.attrs);
+    return op_panel_conv(g, inputs, plan.attrs);
 }
 
 static Value *tiled_float_conv(Graph *g, const Target *target, Value *x, Value *weights,
                                const ConvAttrs *conv)
 {
     Plan plan = make_plan(g, target->float_tiles, x, weights, conv);
-    Value *packed = pack_weights(g, &plan, weights);
-    return op_patch_conv(g, (Value *[]){x, packed, op_number(g, DT_I8, 0)}, plan.attrs);
+    Value *inputs[PANEL_CONV_BIAS];
+    set_operands(g, &plan, x, weights, op_number(g, DT_I8, 0), inputs);
+    return op_panel_conv(g, inputs, plan.attrs);
 }
 
 static Value *tile_float_product(Graph *g, Node *node, void *target)

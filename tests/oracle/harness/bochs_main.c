@@ -1,0 +1,50 @@
+/* Runs a model once on a bare PC, for bochs.py, which has put the workspace at WORKSPACE. */
+#include <stddef.h>
+#include <stdint.h>
+
+#include "model.h"
+
+enum { CONSOLE_PORT = 0xe9, SHUTDOWN_PORT = 0x8900 };
+
+void *memcpy(void *to, const void *from, size_t count)
+{
+    void *next = to;
+    __asm__ volatile("rep movsb" : "+D"(next), "+S"(from), "+c"(count) : : "memory");
+    return to;
+}
+
+void *memset(void *to, int value, size_t count)
+{
+    void *next = to;
+    __asm__ volatile("rep stosb" : "+D"(next), "+c"(count) : "a"(value) : "memory");
+    return to;
+}
+
+static void send(uint16_t port, const void *bytes, size_t count)
+{
+    __asm__ volatile("rep outsb" : "+S"(bytes), "+c"(count) : "d"(port) : "memory");
+}
+
+#define SAY(port, text) send(port, text, sizeof(text) - 1)
+#define SAY_IF_FOUND(feature)            \
+    if (__builtin_cpu_supports(feature)) \
+    SAY(CONSOLE_PORT, feature " ")
+
+__attribute__((section(".init"))) void start(void)
+{
+    model_workspace *workspace =
+        (model_workspace *)WORKSPACE; /* NOLINT(performance-no-int-to-ptr) */
+    __builtin_cpu_init();
+    SAY(CONSOLE_PORT, "features:");
+    SAY_IF_FOUND("avx2");
+    SAY_IF_FOUND("avx512bw");
+    SAY_IF_FOUND("avx512vnni");
+#if __GNUC__ >= 11
+    SAY_IF_FOUND("avxvnni");
+#endif
+    if (model_run(workspace) == MODEL_OK) {
+        SAY(CONSOLE_PORT, "workspace:");
+        send(CONSOLE_PORT, workspace, sizeof *workspace);
+    }
+    SAY(SHUTDOWN_PORT, "Shutdown");
+}
