@@ -20,13 +20,22 @@ static void add_path(Text *rules, const char *path)
     for (const char *c = path; *c; c++) {
         if (((unsigned char)*c < ' ' && *c != '\t') || (strchr(";|\\", *c) && !is_separator(*c)))
             fail(rules->ctx, "Make cannot name '%s'; rename it", printable(rules->ctx, path));
-        bool is_escaped = strchr(" \t#:=", *c) && !is_drive_colon(path, c);
+        bool is_escaped = strchr(" \t#:", *c) && !is_drive_colon(path, c);
         text_printf(rules, "%s%c",
                     *c == '$'    ? "$"
                     : is_escaped ? "\\"
                                  : "",
                     is_separator(*c) ? '/' : *c);
     }
+}
+
+/* In the first prerequisite it would make the rule an assignment, even if escaped. */
+static const char *without_equals_sign(Context *ctx, const char *path)
+{
+    char *pattern = string_from_bytes(ctx, path, strlen(path));
+    for (char *c = pattern; (c = strchr(c, '='));)
+        *c = '?';
+    return pattern;
 }
 
 /* Make would read the others as an assignment, a pattern, a group or a setting such as .IGNORE. */
@@ -41,9 +50,10 @@ const char *emit_depfile(Context *ctx, const char *output, const StringList *inp
     Text rules = {.ctx = ctx};
     add_path(&rules, output);
     text_add(&rules, ":");
-    EACH (const char, path, *inputs) {
+    for (int i = 0; i < inputs->count; i++) {
+        const char *path = inputs->items[i];
         text_add(&rules, " ");
-        add_path(&rules, path);
+        add_path(&rules, i == 0 ? without_equals_sign(ctx, path) : path);
     }
     text_add(&rules, "\n\n");
     EACH (const char, path, *inputs) {

@@ -4,11 +4,11 @@
 
 // piece: KERNEL
 /* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. Its
- * predictive commoning would spill the registers of a tile. */
+ * predictive commoning and early scheduling would spill the registers of a tile. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
     !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__aarch64__))
 #pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math", \
-                     "fp-contract=fast", "no-predictive-commoning")
+                     "fp-contract=fast", "no-predictive-commoning", "no-schedule-insns")
 #endif
 
 /* Each layer keeps its own stack frame, and its own line in a profile. */

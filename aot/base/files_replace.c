@@ -84,7 +84,7 @@ static void write_beside(Replacement *r, Change *change, bool is_successor)
 static void stage(Replacement *r, Change *change)
 {
     FileKind kind = system_status(change->file->path).kind;
-    check(r->ctx, change, kind == FILE_FOLDER ? EISDIR : 0);
+    check(r->ctx, change, kind == FILE_FOLDER ? EISDIR : system_is_interrupted() ? EINTR : 0);
     if (kind == FILE_SPECIAL) { /* such as /dev/stdout, which must not be replaced */
         r->stream = system_open(change->file->path, "wb");
         write_stream(r, change, false);

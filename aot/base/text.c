@@ -1,5 +1,6 @@
 #include "aot/base/text.h"
 
+#include <stdint.h>
 #include <string.h>
 
 static void reserve(Text *text, size_t extra)
@@ -85,12 +86,40 @@ const char *string_upper(Context *ctx, const char *string)
     return upper;
 }
 
+/* The length of the UTF-8 character at `bytes`, or 0 if there is none. */
+static int decode_character(const unsigned char *bytes, uint32_t *code)
+{
+    static const uint32_t LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
+    int length = *bytes < 0x80 ? 1 : *bytes < 0xC0 ? 0 : *bytes < 0xE0 ? 2 : *bytes < 0xF0 ? 3 : 4;
+    *code = length == 1 ? *bytes : *bytes & 0xFFu >> (length + (*bytes < 0xF8));
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3Fu);
+    }
+    bool is_surrogate = *code >= 0xD800 && *code <= 0xDFFF;
+    return *code < LEAST[length] || *code > 0x10FFFF || is_surrogate ? 0 : length;
+}
+
+/* Besides the two sets of controls: what breaks a line, or makes text run in another direction. */
+static bool is_control(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
 const char *printable(Context *ctx, const char *string)
 {
-    char *clean = string_from_bytes(ctx, string, strlen(string));
-    for (char *c = clean; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == '\x7f')
-            *c = '?';
+    char *clean = allocate(ctx, strlen(string) + 1), *end = clean;
+    while (*string) {
+        uint32_t code;
+        int length = decode_character((const unsigned char *)string, &code);
+        if (length && !is_control(code))
+            end = (char *)memcpy(end, string, (size_t)length) + length;
+        else
+            *end++ = '?';
+        string += length ? length : 1;
+    }
     return clean;
 }
 

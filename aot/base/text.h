@@ -26,7 +26,7 @@ const char *format(Context *ctx, const char *pattern, ...) PRINTF_LIKE(2);
 char *string_from_bytes(Context *ctx, const void *bytes, size_t length);
 const char *string_upper(Context *ctx, const char *string);
 
-/* Replaces control characters, so that a name from a file cannot drive a terminal. */
+/* Replaces controls and broken UTF-8, so that a name from a file cannot drive a terminal. */
 const char *printable(Context *ctx, const char *string);
 /* As one word of a POSIX shell, quoted only where needed. */
 const char *shell_word(Context *ctx, const char *string);

@@ -16,14 +16,16 @@ typedef struct Namer {
     Map variables; /* of the run function */
     Map macros;    /* ports, in capitals */
     Map kernels, weights;
+    const char *prefix; /* of the public names, such as "model_" */
 } Namer;
 
-static bool is_taken_by_generated_code(const char *name)
+static bool is_taken_by_generated_code(const Namer *n, const char *name)
 {
     static const char *const OWN[] = {"workspace", "memory", "weights", "weights_file",
                                       "state",     "status", "stream"};
+    const char *rest = starts_with(name, n->prefix) ? name + strlen(n->prefix) : "";
     for (int i = 0; i < COUNT_OF(OWN); i++)
-        if (equal(name, OWN[i]))
+        if (equal(name, OWN[i]) || starts_with(rest, OWN[i]))
             return true;
     return is_reserved_word(name) || starts_with(name, "layer_");
 }
@@ -44,7 +46,7 @@ static void take_port_name(Namer *n, Buffer *port, const char *name)
 static void apply_rename(Namer *n, const Buffers *ports, const char *rename)
 {
     const char *name = strrchr(rename, '=') + 1;
-    if (!is_identifier(name) || is_taken_by_generated_code(name) ||
+    if (!is_identifier(name) || is_taken_by_generated_code(n, name) ||
         map_get(&n->macros, string_upper(n->ctx, name)))
         fail(n->ctx, "--rename %s: '%s' is not a free C identifier; choose another",
              shell_word(n->ctx, rename), printable(n->ctx, name));
@@ -75,8 +77,9 @@ static const char *port_name(Namer *n, const Buffer *port)
         return role;
     if (ends_with(name, "_t"))
         return format(n->ctx, "%s%s_%s", is_digit(*name) ? "the_" : "", name, role);
-    return is_digit(*name) || is_taken_by_generated_code(name) ? format(n->ctx, "%s_%s", role, name)
-                                                               : name;
+    return is_digit(*name) || is_taken_by_generated_code(n, name)
+               ? format(n->ctx, "%s_%s", role, name)
+               : name;
 }
 
 static void name_ports(Namer *n, const Program *program, const Options *options)
@@ -140,8 +143,9 @@ static const char *own_name(Context *ctx, const Kernel *kernel)
             name = layer_name(ctx, argument->buffer->source);
     const char *last_word = strrchr(action, '_') ? strrchr(action, '_') + 1 : action;
     if (name)
-        return node->op->macs || strstr(name, last_word) ? name
-                                                         : format(ctx, "%s_%s", name, action);
+        return (node->op->macs || strstr(name, last_word)) && !is_reserved_word(name)
+                   ? name
+                   : format(ctx, "%s_%s", name, action);
     Dims shape = output_of(node)->shape;
     while (shape.rank && shape.at[0] == 1)
         shape = dims_remove(shape, AXIS(0));
@@ -174,7 +178,7 @@ static void name_buffer(Namer *n, Buffer *buffer, const char *owner, const char 
     if (!buffer || buffer->name)
         return;
     const char *name = format(n->ctx, "%s%s_%s", is_digit(*owner) ? "n" : "", owner, role);
-    if (is_taken_by_generated_code(name))
+    if (is_taken_by_generated_code(n, name))
         name = format(n->ctx, "the_%s", name);
     buffer->name =
         claim_name(n->ctx, buffer->role == BUFFER_WEIGHT ? &n->weights : &n->variables, name);
@@ -185,7 +189,6 @@ static void name_steps(Namer *n, const Steps *steps)
     EACH (const Step, step, *steps) {
         Kernel *kernel = step->kernel;
         if (kernel) {
-
             EACH (const Argument, argument, kernel->arguments) {
                 const char *role = argument->parameter->name;
                 name_buffer(n, argument->buffer, kernel->name, equal(role, "y") ? "out" : role);
@@ -204,6 +207,7 @@ static void name_steps(Namer *n, const Steps *steps)
 void name_program(Program *program, const Options *options)
 {
     Namer namer = {.ctx = program->ctx};
+    namer.prefix = format(program->ctx, "%s_", options->name ? options->name : "");
     name_ports(&namer, program, options);
     name_kernels(&namer, program);
     name_steps(&namer, &program->steps);
