@@ -18,7 +18,7 @@ QUICK = Toolchain(flags="-O0 -DAOTC_NO_DISPATCH", sanitize=True)
 # Their data gives an index, a count, a divisor or a float that becomes an integer.
 DATA_STEERS = """
     ArrayFeatureExtractor Attention Col2Im Compress DeformConv DynamicQuantizeLinear GatherND
-    GridSample LabelEncoder MaxUnpool NegativeLogLikelihoodLoss OneHot QLinearMatMul ReverseSequence
+    GridSample MaxUnpool NegativeLogLikelihoodLoss OneHot QLinearMatMul ReverseSequence
     RoiAlign RotaryEmbedding ScatterND SoftmaxCrossEntropyLoss TensorScatter TfIdfVectorizer Trilu
 """
 

@@ -96,7 +96,7 @@ def test_no_name_collides_with_the_code_around_it():
 
 
 def spoiled_everywhere():
-    """The hostile model, and copies that aotc refuses for a hostile word in one place or another."""
+    """The hostile model, and copies with a hostile word in one more place."""
     models = [hostile_model() for _ in range(8)]
     graphs = [model.graph for model in models]
     graphs[1].node[0].op_type = HOSTILE

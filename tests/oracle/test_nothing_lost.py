@@ -26,7 +26,8 @@ FAULTY_RENAME = """
 #include <unistd.h>
 int rename(const char *from, const char *to) {
     static int calls;
-    if (++calls == atoi(getenv("FAULT_AT")) && (!atoi(getenv("FAULT")) || raise(atoi(getenv("FAULT")))))
+    int fault = atoi(getenv("FAULT"));
+    if (++calls == atoi(getenv("FAULT_AT")) && (!fault || raise(fault)))
         return errno = EBUSY, -1;
     return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }

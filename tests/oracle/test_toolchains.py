@@ -61,7 +61,7 @@ ARDUINO += "".join(f"#define {name} arduino!\n" for name in MACROS.split())
 
 
 @cache
-def builds(compiler, program="#include <errno.h>\nint main(void) { return 0; }"):
+def builds(compiler, program="#include <math.h>\nint main(void) { return 0; }"):
     command = [*shlex.split(compiler), "-xc", "-", "-o", scratch.new_folder() / "a.exe"]
     return shutil.which(command[0]) and (
         subprocess.run(command, input=program, text=True, capture_output=True).returncode == 0
