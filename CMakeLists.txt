@@ -112,7 +112,8 @@ add_custom_command(
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS aot/*.c emit/*.c frontend/*.c)
 file(GLOB TARGET_SOURCES CONFIGURE_DEPENDS targets/*.c targets/*/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/aot/cli/main\\.c$")
-add_library(aotc_compiler STATIC ${SOURCES} ${TARGET_SOURCES} "${GENERATED}/onnx.pb-c.c"
+# Not an archive, from which the linker would silently take one of two functions of one name.
+add_library(aotc_compiler OBJECT ${SOURCES} ${TARGET_SOURCES} "${GENERATED}/onnx.pb-c.c"
             "${GENERATED}/runtime_text.c" "${GENERATED}/probe_files.c")
 target_include_directories(aotc_compiler PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(aotc_compiler SYSTEM PUBLIC "${GENERATED}")

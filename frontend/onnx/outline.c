@@ -23,6 +23,7 @@ Outline outline_onnx(Context *ctx, const char *path)
     for (size_t i = 0; i < graph->n_nodes; i++)
         PUSH(ctx, nodes, graph->nodes[i]);
     outline.operators = survey_operators(scope, &nodes);
+    outline.files = importer.reader.files_read;
     ctx->where = where;
     return outline;
 }

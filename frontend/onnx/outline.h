@@ -25,6 +25,7 @@ typedef struct Outline {
     DeclaredPorts inputs, outputs; /* without the initializers */
     OperatorUses operators;
     StringList tensors; /* those that the main graph's nodes make, in the file's order */
+    StringList files;   /* the model, and its external data */
 } Outline;
 
 Outline outline_onnx(Context *ctx, const char *path);

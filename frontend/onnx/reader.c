@@ -39,6 +39,7 @@ const Onnx__Model *read_model(Reader *reader, char *sha256)
     Bytes file = read_message_file(ctx, reader->path);
     PUSH(ctx, reader->files_read, reader->path);
     const Onnx__Model *model = unpack_model(ctx, file);
+    list_side_files(reader, &model->base);
     if (sha256)
         sha256_hex(file.data, file.size, sha256);
     deallocate(ctx, file.data);

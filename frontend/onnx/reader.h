@@ -17,6 +17,11 @@ typedef struct Reader {
 /* Gives the file's hash too, unless `sha256` is NULL. */
 const Onnx__Model *read_model(Reader *reader, char *sha256);
 
+/* In external_data.c: */
+/* Counts as read every data file that is named, needed or not, so that none is overwritten. */
+void list_side_files(Reader *reader, const ProtobufCMessage *message);
+Bytes external_bytes(Reader *reader, const Onnx__Tensor *proto, int64_t needed);
+
 /* In tensor.c: */
 /* Fails for a type that aotc does not take. */
 DType dtype_from_onnx(Context *ctx, int64_t data_type);

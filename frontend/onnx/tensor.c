@@ -2,8 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "aot/base/parse.h"
-#include "aot/base/text.h"
 #include "frontend/onnx/reader.h"
 
 DType dtype_from_onnx(Context *ctx, int64_t data_type)
@@ -34,62 +32,6 @@ Dims dims_from_onnx(Context *ctx, const int64_t *dims, size_t count)
     for (size_t i = 0; i < count; i++)
         result = dims_append(ctx, result, dims[i]);
     return result;
-}
-
-static const char *external_entry(const Onnx__Tensor *proto, const char *key)
-{
-    for (size_t i = 0; i < proto->n_external_data; i++)
-        if (equal(proto->external_data[i]->key, key))
-            return proto->external_data[i]->value;
-    return NULL;
-}
-
-static bool lies_in(Context *ctx, const char *file, const char *folder)
-{
-    return folder &&
-           starts_with(file, format(ctx, "%s%s", folder, ends_with(folder, "/") ? "" : "/"));
-}
-
-/* A model must not be able to name any file on the machine. In a download cache, both the model
- * and its data are links into one other folder, so the model's real folder counts too. */
-static Bytes side_file(Reader *reader, const char *location)
-{
-    Context *ctx = reader->ctx;
-    const char *folder = path_folder(ctx, reader->path);
-    const char *path = format(ctx, "%s/%s", folder, location);
-    bool climbs = *location == '/' || strstr(format(ctx, "/%s/", location), "/../");
-    const char *real = climbs ? NULL : path_resolve(ctx, path);
-    const Bytes *known = real ? map_get(&reader->side_files, real) : NULL;
-    if (known)
-        return *known;
-    if (!real && !climbs)
-        refuse(ctx, "its data is in '%s', which is missing; keep that file beside the model",
-               printable(ctx, path));
-    if (climbs || (!lies_in(ctx, real, path_resolve(ctx, folder)) &&
-                   !lies_in(ctx, real, path_folder(ctx, path_resolve(ctx, reader->path)))))
-        refuse(ctx, "its data is in '%s', outside the model's folder; save the two together",
-               printable(ctx, location));
-    Bytes bytes = file_read(ctx, path);
-    map_put(ctx, &reader->side_files, real, allocate_copy(ctx, &bytes, sizeof bytes));
-    PUSH(ctx, reader->files_read, path);
-    return bytes;
-}
-
-static Bytes external_bytes(Reader *reader, const Onnx__Tensor *proto, int64_t needed)
-{
-    const char *location = external_entry(proto, "location");
-    const char *offset_text = external_entry(proto, "offset");
-    const char *length_text = external_entry(proto, "length");
-    int64_t offset = 0, length = needed;
-    if (!location || (offset_text && !parse_int64(offset_text, &offset)) || offset < 0 ||
-        (length_text && !parse_int64(length_text, &length)) || length < 0)
-        refuse(reader->ctx, "the place of its external data is missing or malformed");
-    Bytes file = side_file(reader, location);
-    if ((uint64_t)offset > file.size || (uint64_t)length > file.size - (uint64_t)offset)
-        refuse(reader->ctx,
-               "its data lies past the end of '%s', which is truncated or another model's",
-               printable(reader->ctx, location));
-    return (Bytes){file.data + offset, (size_t)length};
 }
 
 /* Narrow elements come one to an integer, or one packed byte to an integer. */
