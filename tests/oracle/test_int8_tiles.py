@@ -61,33 +61,47 @@ def extreme(*shape: int) -> np.ndarray:
     return np.select([kind < 3, kind < 4], [-128, 127], anything).astype("int8")
 
 
+def sums_of(x, w, zero, attributes) -> np.ndarray:
+    """By ONNX's reference, as ONNX Runtime's own sums saturate on some processors."""
+    net = Net()
+    net.output(net.op("ConvInteger", net.input(x), w, zero, **attributes))
+    return expected(net.model(), net.feeds, "reference")[0]
+
+
+def bias_and_scale(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """They bring many results into range. Three filters get the rarest kinds of factor."""
+    by_filter = np.moveaxis(sums, 1, 0).reshape(sums.shape[1], -1)
+    bias = extreme(len(by_filter)) - by_filter[:, 0]
+    scale = random(len(bias), low=1, high=9) * np.float32(40 / max(np.ptp(by_filter), 4000))
+    scale[1], scale[2], scale[3], bias[3] = -scale[1], 0.23, 3.1e-8, -(2**30)
+    return bias, scale
+
+
 def layers_of(convolutions) -> Layers:
-    """Each convolution's sums by ONNX's reference, and those sums requantized in float64."""
-    net, sums, wanted = Net(), Net(), []
+    """Each convolution gives its sums, and those sums requantized, as float64 rounds them."""
+    net, wanted = Net(), []
+    step, zero_point = np.float32(1.1), -9
     for i, (x_shape, w_shape, attributes) in enumerate(convolutions):
         x, w, zero = extreme(*x_shape), extreme(*w_shape), extreme(1)[0]
-        sums.output(sums.op("ConvInteger", sums.input(x), w, zero, **attributes))
-        [total] = expected(sums.model(), sums.feeds, "reference", [sums.graph.output[i].name])
-        sums.graph.ClearField("node")
-        by_filter = (-1,) + (1,) * (total.ndim - 2)
-        bias = -np.moveaxis(total, 1, 0).reshape(w_shape[0], -1)[:, 0] + extreme(w_shape[0])
-        biased = total + bias.reshape(by_filter)
-        scale = random(w_shape[0], low=1, high=9) * np.float32(40 / max(abs(biased).max(), 4000))
-        steps = np.rint(biased * scale.astype("float64").reshape(by_filter) / np.float32(1.1)) - 9
+        sums = sums_of(x, w, zero, attributes)
+        bias, scale = bias_and_scale(sums)
         low, high = (-100, 90) if i % 2 else (-128, 127)
+        exact = (np.moveaxis(sums, 1, -1) + bias) * scale.astype("float64") / step
+        steps = np.clip(np.rint(exact) + zero_point, low, high).astype("int8")
+        wanted += [sums, np.moveaxis(steps, -1, 1)]
 
         name = net.input(x)
         net.output(net.op("ConvInteger", name, w, zero, **attributes))
         real = net.op(
             "Conv",
             net.op("DequantizeLinear", name, 1.0, zero),
-            net.op("DequantizeLinear", w, scale, axis=0),
-            net.op("DequantizeLinear", bias, scale, axis=0),
+            net.op("DequantizeLinear", w, abs(scale), axis=0),
+            net.op("DequantizeLinear", bias, abs(scale), axis=0),
             **attributes,
         )
-        real = net.op("Clip", real, (low + 9) * 1.1, (high + 9) * 1.1)
-        net.output(net.op("QuantizeLinear", real, 1.1, np.int8(-9)))
-        wanted += [total, np.clip(steps, low, high).astype("int8")]
+        real = net.op("Mul", real, np.sign(scale).reshape(-1, *[1] * (sums.ndim - 2)))
+        real = net.op("Clip", real, (low - zero_point) * step, (high - zero_point) * step)
+        net.output(net.op("QuantizeLinear", real, step, np.int8(zero_point)))
     return Layers(net.model(), net.feeds, wanted)
 
 
@@ -101,7 +115,8 @@ def test_the_layers_run_on_tiles():
     source = compile_model(layers().model).source
     assert source.count("dot_block(sum") == 16
     assert source.count("depthwise_block(sum") == 8
-    assert source.count(" requantize_block(&y") + source.count(" requantize_block(y,") >= 12
+    assert len(re.findall(r"^ +requantize_block\(", source, re.MULTILINE)) == 12
+    assert "requantize_any_tile" not in source
 
 
 WARNINGS = "-Wconversion -Wshadow -Wdouble-promotion"

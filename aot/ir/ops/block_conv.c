@@ -1,6 +1,6 @@
 /* A panel_conv on an application processor, for int8. The input is copied once, with its padding,
  * into operands of the form that the processor multiplies fastest. The tiles, which are in
- * runtime_crt/tiles_int8_vector.h, then read windows where they lie, a block of pixels at a time.
+ * runtime_crt/tiles_int8_vector*.h, then read windows where they lie, a block of pixels at a time.
  */
 #include "aot/base/numbers.h"
 #include "aot/ir/lower.h"
@@ -104,14 +104,16 @@ static Var *write_operands(const PanelKernel *k)
     return operands;
 }
 
-/* Where the window of each of the block's pixels begins among the operands. */
+/* Where the window of each of the block's pixels begins among the operands. A short block repeats
+ * its last pixel, so that tiles can be whole. */
 static Var *write_starts(const PanelKernel *k, const PanelSums *sums)
 {
     Code *c = k->c;
     const PanelConvAttrs *attrs = k->attrs;
     Var *starts = code_array(c, "start", DT_I32, attrs->height);
+    Expr *row = code_for(c, "row", attrs->height), *last = ex_int(c, dims_product(k->pixels) - 1);
     Expr *pixel =
-        code_for_block(c, "pixel", sums->first_pixel, attrs->height, dims_product(k->pixels));
+        code_let(c, "pixel", ex_binary(c, OP_MIN, ex_add(c, sums->first_pixel, row), last));
     Position at = position_from_offset(c, pixel, k->pixels);
     Dims steps = pixel_steps(attrs, k->input);
     Expr *start = attrs->is_depthwise ? ex_times(c, sums->panel, attrs->width)
@@ -119,8 +121,7 @@ static Var *write_starts(const PanelKernel *k, const PanelSums *sums)
     for (int i = 0; i < at.rank; i++)
         start =
             ex_times_plus(c, at.at[i], steps.at[i] * (i ? k->window->strides.at[i - 1] : 1), start);
-    code_assign(c, ex_load(c, starts, ex_sub(c, pixel, sums->first_pixel)),
-                ex_cast(c, start, DT_I32));
+    code_assign(c, ex_load(c, starts, row), ex_cast(c, start, DT_I32));
     code_end(c);
     return starts;
 }
