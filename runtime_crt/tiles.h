@@ -59,12 +59,12 @@ ALWAYS_INLINE int tile_vectors(int height, int all)
         }                                                                                         \
     }
 #if LANES > 1
-typedef float vec4 __attribute__((vector_size(16), aligned(4), may_alias));
-typedef float vec8 __attribute__((vector_size(32), aligned(4), may_alias));
-typedef float vec16 __attribute__((vector_size(64), aligned(4), may_alias));
-DEFINE_TILE(tile_by_4, vec4)
-DEFINE_TILE(tile_by_8, vec8)
-DEFINE_TILE(tile_by_16, vec16)
+typedef float Vec4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float Vec8 __attribute__((vector_size(32), aligned(4), may_alias));
+typedef float Vec16 __attribute__((vector_size(64), aligned(4), may_alias));
+DEFINE_TILE(tile_by_4, Vec4)
+DEFINE_TILE(tile_by_8, Vec8)
+DEFINE_TILE(tile_by_16, Vec16)
 #define window_tile(sum, height, width, ...)                                       \
     (lanes == 16 && (width) % 16 == 0 ? tile_by_16(sum, height, width, __VA_ARGS__) \
      : lanes >= 8 ? tile_by_8(sum, height, width, __VA_ARGS__)                      \

@@ -1,6 +1,7 @@
 /* Convolution and pooling want channels last, so the importer puts a transpose on each side of
  * them. This pass moves every transpose forward, past the ops that can work in any layout, until
  * it meets its inverse. One that is left over is a view, and is fused like any other. */
+#include "aot/ir/ops/matmul.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/reduce.h"
 #include "aot/ir/ops/take.h"
@@ -160,9 +161,9 @@ static Value *reshape_first(Graph *g, const Node *node)
 
 static Value *sink_transpose(Graph *g, Node *node, void *data)
 {
-    (void)data;
+    const bool *is_fixed = data;
     const Node *transpose = node->inputs.count ? leading_transpose(node) : NULL;
-    if (!transpose)
+    if (!transpose || is_fixed[output_of(node)->id])
         return NULL;
     if (node->op == &TRANSPOSE_OP)
         return op_transpose(g, input_of(node, 0), transpose_axes(node));
@@ -170,6 +171,30 @@ static Value *sink_transpose(Graph *g, Node *node, void *data)
         return reshape_first(g, node);
     Value *moved = in_source_layout(g, node, transpose_axes(transpose));
     return moved ? op_transpose(g, moved, transpose_axes(transpose)) : NULL;
+}
+
+static bool reduces_rows(const Node *reduce)
+{
+    return ((const ReduceAttrs *)reduce->attrs)->axes << 1 == AXIS(output_of(reduce)->shape.rank);
+}
+
+/* What a matmul reads has to be transposed sooner or later. Sooner is better, since a transformer's
+ * residual sums would carry the wrong layout through all its blocks. By value. */
+static bool *find_fixed_layouts(const Graph *g)
+{
+    bool *is_read = NEW_ARRAY(g->ctx, bool, g->module->value_count);
+    bool *is_fixed = NEW_ARRAY(g->ctx, bool, g->module->value_count);
+    for (int i = g->nodes.count - 1; i >= 0; i--) {
+        const Node *node = g->nodes.items[i];
+        const Value *y = output_of(node);
+        is_fixed[y->id] = is_read[y->id] && (is_pointwise(node) || node->op == &BIAS_ADD_OP ||
+                                             (node->op == &REDUCE_OP && reduces_rows(node)));
+        if (node->op == &MATMUL_OP)
+            is_read[input_of(node, 0)->id] = true;
+        EACH (const Value, input, node->inputs)
+            is_read[input->id] |= is_fixed[y->id];
+    }
+    return is_fixed;
 }
 
 static Value *idle_transpose_as_reshape(Graph *g, Node *node, void *data)
@@ -183,6 +208,6 @@ static Value *idle_transpose_as_reshape(Graph *g, Node *node, void *data)
 void choose_layout(Graph *g, const Options *options)
 {
     (void)options;
-    graph_rewrite(g, sink_transpose, NULL);
+    graph_rewrite(g, sink_transpose, find_fixed_layouts(g));
     graph_rewrite(g, idle_transpose_as_reshape, NULL);
 }

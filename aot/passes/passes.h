@@ -10,7 +10,7 @@ typedef void GraphPass(Graph *g, const Options *options);
 
 GraphPass dynamic_to_static, integer_kernels, fold_constants, simplify, deduplicate, choose_layout,
     remove_channels, fold_scales, fit_ram_limit, fuse_rows, fuse_attention, choose_tiles,
-    choose_integer_tiles, fold_weights, flush_tiny_weights, fuse;
+    use_target_tiles, fold_weights, flush_tiny_weights, fuse;
 
 Program *schedule(Module *module, const Options *options);
 /* Puts the steps that pass rows along in their loops. */

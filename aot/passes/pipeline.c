@@ -27,7 +27,7 @@ static const struct {
     {"rows", fuse_rows},
     {"attention", fuse_attention},
     {"tile", choose_tiles},
-    {"tile-integer", choose_integer_tiles},
+    {"target-tiles", use_target_tiles},
     {"fold-weights", fold_weights},
     {"flush-tiny", flush_tiny_weights},
     {"fuse", fuse},

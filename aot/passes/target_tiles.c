@@ -215,7 +215,7 @@ static Value *tile_float_product(Graph *g, Node *node, void *target)
     return op_reshape(g, product, output_of(node)->shape);
 }
 
-void choose_integer_tiles(Graph *g, const Options *options)
+void use_target_tiles(Graph *g, const Options *options)
 {
     Target *target = (Target *)options->target;
     if (target->int8_tiles) {

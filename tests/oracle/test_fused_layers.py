@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import Toolchain, build, check, parse, random, random_inputs
+from harness import Toolchain, build, check, check_op, parse, random, random_inputs
 
 # From the product `p` to the weights `w`, and whether that can be fused.
 SCORES = {
@@ -97,3 +97,40 @@ def test_statistics_that_others_read_stay_stored():
 def test_normalisations_in_a_row():
     formula = "a = LayerNormalization(x, gamma)  b = LpNormalization(a)  c = Add(b, a)"
     check(rows(formula + " y = LayerNormalization(c, beta)", 19), atol=1e-5)
+
+
+GROUP_NORMS = {
+    "operator": "n = GroupNormalization<num_groups=3>(c, gamma, beta)",
+    "PyTorch": "r = Reshape(c, grouped)  i = InstanceNormalization(r, scale, shift)"
+    "  s = Shape(c)  n = Reshape(i, s)",
+}
+
+
+@pytest.mark.parametrize("name", GROUP_NORMS)
+def test_a_group_normalisation_keeps_the_channels_last(name):
+    model = parse(
+        f"""(float[2,4,7,5] x) => (float[2,4,7,5] y) {{
+            c = Conv(x, up)  {GROUP_NORMS[name]}  y = Conv(n, down)
+        }}""",
+        up=random(12, 4, 1, 1), down=random(4, 12, 1, 1), gamma=random(12), beta=random(12),
+        scale=random(3), shift=random(3), grouped=[0, 3, -1],
+    )  # fmt: skip
+    assert "float32[2,12,7,5]" not in check(model, atol=1e-5).ir("layout")
+
+
+def test_residual_sums_take_the_layout_of_their_matmuls():
+    model = parse(
+        """(float[8,3,5] x) => (float[5,3,8] y) {
+            t = Transpose(x)  a = LayerNormalization(t, gamma)  b = MatMul(a, w)  c = Add(t, b)
+            d = LayerNormalization(c, gamma)  y = MatMul(d, w)
+        }""",
+        gamma=random(8), w=random(8, 8),
+    )  # fmt: skip
+    assert check(model, atol=1e-5).ir("layout").count("= transpose(") == 1
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((50, 3), 1), ((2, 40, 9), 1), ((9, 70), 1)])
+def test_softmax_of_short_strided_and_long_lines(shape, axis):
+    x = random(*shape) * 30
+    x.flat[5], x.flat[100], x.flat[-1] = np.nan, -np.inf, np.inf
+    check_op("Softmax", x, axis=axis, oracle="reference")

@@ -1,8 +1,6 @@
 """Convolution and matmul at awkward sizes, on each path of the vector layer."""
 
-import shlex
 import shutil
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -11,10 +9,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from harness import (
     SANITIZED,
-    Program,
     Toolchain,
     assert_close,
-    build,
     check,
     check_op,
     compile_model,
@@ -24,6 +20,7 @@ from harness import (
     random,
     random_inputs,
 )
+from harness.foreign import FOREIGN, build_for
 
 TOOLCHAINS = {
     "sanitized": SANITIZED,
@@ -118,46 +115,13 @@ def test_half_precision_weights_stay_small():
     assert "winograd_output(sum" in compilation.source
 
 
-WASI_RUNNER = """
-const settings = {version: "preview1", args: process.argv.slice(1), returnOnExit: true};
-const wasi = new (require("wasi").WASI)(settings);
-const code = new WebAssembly.Module(require("fs").readFileSync(process.argv[1]));
-const imports = {wasi_snapshot_preview1: wasi.wasiImport};
-process.exitCode = wasi.start(new WebAssembly.Instance(code, imports));
-"""
-# The compiler, its flags, a file that its C library installs, and how to run the result.
-FOREIGN = {
-    "neon": (
-        "aarch64-linux-gnu-gcc",
-        "-O2 -static",
-        "/usr/aarch64-linux-gnu/lib/libm.a",
-        ["qemu-aarch64"],
-    ),
-    "wasm": (
-        "clang --target=wasm32-wasi",
-        "-O2 -msimd128 -Wno-unused-command-line-argument",
-        "/usr/lib/wasm32-wasi/libc.a",
-        ["node", "--no-warnings", "--experimental-wasi-unstable-preview1", "-e", WASI_RUNNER],
-    ),
-}
-
-
 @pytest.mark.parametrize("machine", FOREIGN)
-def test_other_instruction_sets(machine, tmp_path):
-    compiler, flags, library, runner = FOREIGN[machine]
-    if not (
-        shutil.which(compiler.split()[0]) and Path(library).exists() and shutil.which(runner[0])
-    ):
-        pytest.skip(f"{compiler}, its C library or {runner[0]} is not installed")
+def test_other_instruction_sets(machine):
     model = side_by_side(
         [("Conv", (x, w), 1, attributes) for x, w, attributes in CONVOLUTIONS[::2]]
     )
-    program = build(compile_model(model), Toolchain(compiler, flags))
-    script = tmp_path / "run"
-    script.write_text(f'#!/bin/sh\nexec {shlex.join([*runner, str(program.executable)])} "$@"\n')
-    script.chmod(0o755)
     feeds = random_inputs(model)
-    results = Program(script, program.manifest).outputs(feeds)
+    results = build_for(machine, compile_model(model)).outputs(feeds)
     for got, want in zip(results, expected(model, feeds), strict=True):
         assert_close(got, want, atol=1e-4)
 

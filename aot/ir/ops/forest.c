@@ -57,16 +57,16 @@ static Walk for_walks(Code *c, const Walks *w)
     return (Walk){ex_sub(c, row, w->row), row, w->root};
 }
 
-/* Takes each walk from its root to a leaf. */
+/* Takes each walk from its root to a leaf. The first step is apart, as rows have it in common. */
 static Var *walk_in_step(Code *c, const Walks *w)
 {
     Var *nodes = code_array(c, "nodes", DT_INDEX, w->count);
     Walk walk = for_walks(c, w);
-    code_assign(c, ex_load(c, nodes, walk.number), walk.root);
+    code_assign(c, ex_load(c, nodes, walk.number), next_node(c, w->node, walk.row, walk.root));
     code_end(c);
 
     int64_t depth = ((const ForestAttrs *)w->node->attrs)->depth;
-    code_for(c, "step", depth);
+    code_for(c, "step", max64(depth - 1, 0));
     Expr *moved = depth > DEEPEST_SHORT_WALK ? code_variable(c, "moved", ex_int(c, 0)) : NULL;
     walk = for_walks(c, w);
     Expr *here = code_snapshot(c, "node", ex_load(c, nodes, walk.number));

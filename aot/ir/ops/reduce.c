@@ -150,14 +150,54 @@ Exponentials store_exponentials(Code *c, DType dtype, int64_t count, TermBuilder
                           lower_reduce(c, OP_ADD, dtype, &along, store_exponential, &shift)};
 }
 
+static Line for_lines(Code *c, const Node *node)
+{
+    int axis = ((const SoftmaxAttrs *)node->attrs)->axis;
+    Line line = {node, position_loops(c, dims_with(output_of(node)->shape, axis, 1)), axis};
+    code_loops_are_independent(c);
+    return line;
+}
+
+/* Lines that are short, or not side by side, leave vectors empty. So the exponentials, which are
+ * most of the work, get a sweep of their own over the whole tensor. */
+static void store_all_exponentials(Code *c, const Node *node, const Ranges *along)
+{
+    const Value *y = output_of(node);
+    Line line = for_lines(c, node);
+    Expr *greatest = lower_reduce(c, OP_MAX_NUMBER, y->dtype, along, line_input, &line);
+    Expr *i = code_for(c, NULL, value_dim(y, line.axis));
+    Expr *shifted = ex_sub(c, line_input(c, &i, &line), greatest);
+    code_assign(c, line_output(c, &i, &line), shifted);
+    code_end_to(c, 0);
+    Expr *element = ex_load(c, output_buffer(c, node, 0), code_for(c, NULL, value_count(y)));
+    code_loops_are_independent(c);
+    code_assign(c, element, ex_unary(c, OP_DECAY, element));
+    code_end(c);
+}
+
+static bool needs_sweeps(const Code *c, const Node *node)
+{
+    const SoftmaxAttrs *softmax = node->attrs;
+    const Value *y = output_of(node);
+    int64_t lanes = c->lowering->lanes, extent = value_dim(y, softmax->axis);
+    return lanes > 1 && !softmax->is_log && value_count(y) >= lanes * extent &&
+           (extent < 4 * lanes || dims_strides(y->shape).at[softmax->axis] > 1);
+}
+
 static void softmax_routine(Code *c, const Node *node)
 {
     const SoftmaxAttrs *softmax = node->attrs;
     const Value *x = input_of(node, 0);
     int64_t extent = value_dim(x, softmax->axis);
-    Line line = {node, position_loops(c, dims_with(x->shape, softmax->axis, 1)), softmax->axis};
-    code_loops_are_independent(c);
-    Exponentials e = store_exponentials(c, x->dtype, extent, line_input, line_output, &line);
+    Ranges along = {0};
+    ranges_add(&along, NULL, ex_int(c, 0), ex_int(c, extent));
+    bool sweeps = needs_sweeps(c, node);
+    if (sweeps)
+        store_all_exponentials(c, node, &along);
+    Line line = for_lines(c, node);
+    Exponentials e =
+        sweeps ? (Exponentials){NULL, lower_reduce(c, OP_ADD, x->dtype, &along, line_output, &line)}
+               : store_exponentials(c, x->dtype, extent, line_input, line_output, &line);
     Expr *factor = softmax->is_log
                        ? code_let(c, "log_sum", ex_unary(c, OP_LOG, e.sum))
                        : code_let(c, "scale", ex_div(c, ex_number(c, x->dtype, 1), e.sum));

@@ -60,13 +60,18 @@ static Value *input_with_channels(OnnxNode *n)
     return x;
 }
 
-static Value *channel_parameter(Graph *g, OnnxNode *n, int index, const Value *x)
+static Value *parameter_of_length(Graph *g, OnnxNode *n, int index, const Value *x, int64_t length)
 {
     Value *parameter = input(n, index);
-    if (value_count(parameter) != value_dim(x, 1))
+    if (value_count(parameter) != length)
         fail(g->ctx, "input %d has shape %s, but needs %" PRId64 " values", index,
-             dims_text(g->ctx, parameter->shape), value_dim(x, 1));
-    return op_reshape(g, op_cast(g, parameter, x->dtype), DIMS(value_dim(x, 1)));
+             dims_text(g->ctx, parameter->shape), length);
+    return op_reshape(g, op_cast(g, parameter, x->dtype), DIMS(length));
+}
+
+static Value *channel_parameter(Graph *g, OnnxNode *n, int index, const Value *x)
+{
+    return parameter_of_length(g, n, index, x, value_dim(x, 1));
 }
 
 static Value *scale_channels(Graph *g, Value *x, Value *scale, Value *shift)
@@ -132,9 +137,55 @@ static Value *import_batch_normalization(Graph *g, OnnxNode *n)
     return op_reshape(g, y, input(n, 0)->shape);
 }
 
+/* Spreads one value for each group, [batch, groups, 1], over the channels of x. */
+static Value *for_channels(Graph *g, Value *values, const Value *x)
+{
+    int64_t batch = value_dim(x, 0), channels = value_dim(x, 1), groups = value_dim(values, -2);
+    values = op_broadcast_to(g, values, DIMS(batch, groups, channels / groups));
+    return op_reshape(g, values,
+                      dims_join(g->ctx, DIMS(batch, channels), dims_filled(x->shape.rank - 2, 1)));
+}
+
+static Value *group_mean(Graph *g, Value *x, int64_t groups)
+{
+    Dims grouped = DIMS(value_dim(x, 0), groups, value_dim(x, 1) / groups);
+    Value *sums = op_reshape(g, op_reduce(g, OP_ADD, x, axes_from(x, 2)), grouped);
+    sums = for_channels(g, op_reduce(g, OP_ADD, sums, AXIS(2)), x);
+    return op_with_number(g, OP_DIV, sums, (double)(value_count(x) / grouped.at[0] / groups));
+}
+
+/* The image is never reshaped, so it can stay in whatever layout the convolutions around it like.
+ * Inputs 1 and 2 are the scale and the bias, for each of `count` runs of channels. */
+static Value *normalize_groups(Graph *g, OnnxNode *n, Value *x, int64_t groups, int64_t count)
+{
+    Value *parameters[2];
+    for (int i = 0; i < 2; i++)
+        parameters[i] =
+            for_channels(g, op_unsqueeze(g, parameter_of_length(g, n, 1 + i, x, count), 1), x);
+    Value *mean = group_mean(g, x, groups);
+    Value *variance = group_mean(g, op_unary(g, OP_SQUARE, op_sub(g, x, mean)), groups);
+    Value *scale = inverse_root(g, op_with_number(g, OP_ADD, variance, epsilon_of(n)));
+    scale = op_mul(g, scale, parameters[0]);
+    Value *shift = op_sub(g, parameters[1], op_mul(g, mean, scale));
+    return op_add(g, op_mul(g, x, scale), shift);
+}
+
+/* The image that x regroups, as in PyTorch's export of a group normalisation; else NULL. */
+static Value *image_behind(const Value *x)
+{
+    x = x->node->resolved ? x->node->resolved : x;
+    Value *image = made_by(x, &RESHAPE_OP) && value_count(x) ? input_of(x->node, 0) : NULL;
+    bool is_regrouped = image && image->shape.rank > 2 && value_dim(image, 0) == value_dim(x, 0) &&
+                        value_dim(image, 1) % value_dim(x, 1) == 0;
+    return is_regrouped ? image : NULL;
+}
+
 static Value *import_instance_normalization(Graph *g, OnnxNode *n)
 {
-    Value *x = input_with_channels(n);
+    Value *x = input_with_channels(n), *image = image_behind(x);
+    if (image)
+        return op_reshape(g, normalize_groups(g, n, image, value_dim(x, 1), value_dim(x, 1)),
+                          x->shape);
     return affine(g, n, standardize(g, x, axes_from(x, 2), epsilon_of(n), true).y);
 }
 
@@ -153,10 +204,11 @@ static Value *import_group_normalization(Graph *g, OnnxNode *n)
         fail(g->ctx, "its %" PRId64 " channels do not divide into %" PRId64 " groups", channels,
              groups);
     stash_dtype(n);
-    int64_t places = dims_product(dims_range(x->shape, 2, x->shape.rank));
-    Value *grouped = op_reshape(g, x, DIMS(value_dim(x, 0), groups, channels / groups * places));
-    Value *y = standardize(g, grouped, AXIS(2), epsilon_of(n), true).y;
-    return op_reshape(g, affine(g, n, n->opset < 21 ? y : op_reshape(g, y, x->shape)), x->shape);
+    if (!value_count(x)) {
+        ignore_attribute(n, "epsilon");
+        return x;
+    }
+    return normalize_groups(g, n, x, groups, n->opset < 21 ? groups : channels);
 }
 
 /* The statistics have a dtype of their own, so this one widens and narrows for itself. */
