@@ -62,11 +62,6 @@ Value *op_stretched(Graph *g, Value *x, const Extents *extents)
     return padded;
 }
 
-static Value *applied(Graph *g, const Node *node, Value *padded)
-{
-    return graph_apply(g, node->op, node->attrs, &padded, 1);
-}
-
 static Value *pointwise_rule(Graph *g, const Node *node)
 {
     Extents extents = {0};
@@ -85,33 +80,23 @@ static Value *pointwise_rule(Graph *g, const Node *node)
 
 static Value *transpose_rule(Graph *g, const Node *node)
 {
-    Value *x = input_of(node, 0), *y = applied(g, node, padded_of(x));
+    Value *x = input_of(node, 0), *y = op_applied_to(g, node, padded_of(x));
     Extents extents = {.rank = y->shape.rank};
     for (int i = 0; i < extents.rank; i++)
         extents.at[i] = extent_of(g, x, (int)transpose_axes(node).at[i]);
     return op_with_extents(g, y, &extents);
 }
 
-/* The axis of `shape` that holds the same run of elements as this one of x, or -1. */
-static int same_axis(const Value *x, int axis, Dims shape)
-{
-    for (int i = 0; i < shape.rank; i++)
-        if (shape.at[i] == x->shape.at[axis] &&
-            dims_product(dims_range(shape, 0, i)) == dims_product(dims_range(x->shape, 0, axis)))
-            return i;
-    return -1;
-}
-
 /* A static reshape or slice was worked out from the bound, so it may not touch a bounded axis. */
 static Value *view_rule(Graph *g, const Node *node)
 {
-    Value *x = input_of(node, 0), *y = applied(g, node, padded_of(x));
+    Value *x = input_of(node, 0), *y = op_applied_to(g, node, padded_of(x));
     const SliceAttrs *slice = node->op == &SLICE_OP ? node->attrs : NULL;
     Extents extents = extents_of(g, y);
     for (int i = 0; i < x->shape.rank; i++) {
         if (!x->extents[i])
             continue;
-        int axis = slice ? i : same_axis(x, i, y->shape);
+        int axis = slice ? i : axis_after_reshape(x->shape, i, y->shape);
         if (axis < 0 || y->shape.at[axis] != x->shape.at[i] || (slice && slice->step.at[i] != 1))
             refuse_bounded(g, x);
         extents.at[axis] = x->extents[i];
@@ -166,15 +151,13 @@ static Value *reduce_rule(Graph *g, const Node *node)
 {
     const ReduceAttrs *reduce = node->attrs;
     Value *x = input_of(node, 0);
-    Scalar neutral = reduce->combiner == OP_MAX ? dtype_lowest(x->dtype)
-                     : reduce->combiner == OP_MIN
-                         ? dtype_highest(x->dtype)
-                         : scalar_from_int(x->dtype, reduce->combiner == OP_MUL);
+    Scalar neutral = scalar_op_identity(reduce->combiner, x->dtype);
     Extents extents = extents_of(g, x);
     for (int i = 0; i < extents.rank; i++)
         if (reduce->axes & AXIS(i))
             extents.at[i] = op_int64(g, 1);
-    return op_with_extents(g, applied(g, node, op_masked(g, x, reduce->axes, neutral)), &extents);
+    return op_with_extents(g, op_applied_to(g, node, op_masked(g, x, reduce->axes, neutral)),
+                           &extents);
 }
 
 static Value *softmax_rule(Graph *g, const Node *node)
@@ -182,7 +165,7 @@ static Value *softmax_rule(Graph *g, const Node *node)
     Value *x = input_of(node, 0);
     Axes axis = AXIS(((const SoftmaxAttrs *)node->attrs)->axis);
     Extents extents = extents_of(g, x);
-    return op_with_extents(g, applied(g, node, op_masked(g, x, axis, dtype_lowest(x->dtype))),
+    return op_with_extents(g, op_applied_to(g, node, op_masked(g, x, axis, dtype_lowest(x->dtype))),
                            &extents);
 }
 

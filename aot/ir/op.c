@@ -53,3 +53,16 @@ Value *add_broadcast_output(Graph *g, Node *node, DType dtype)
         shape = dims_broadcast(g->ctx, shape, input->shape);
     return node_add_output(node, dtype, shape);
 }
+
+Value *op_applied_to(Graph *g, const Node *node, Value *x)
+{
+    size_t bytes = (size_t)node->inputs.count * sizeof(Value *);
+    Value **inputs = allocate_copy(g->ctx, node->inputs.items, bytes);
+    inputs[0] = x;
+    return graph_apply(g, node->op, node->attrs, inputs, node->inputs.count);
+}
+
+bool has_columns(const Node *node)
+{
+    return value_dim(output_of(node), -1) > 1;
+}

@@ -122,6 +122,12 @@ Access access_rearranged(const Node *node, int input);
 Access access_once(const Node *node, int input);
 Access access_memory(const Node *node, int input);
 
+/* A hook for `runs_across`: whether the output's last axis has more than one item. */
+bool has_columns(const Node *node);
+
+/* The node again, with another first input. */
+Value *op_applied_to(Graph *g, const Node *node, Value *x);
+
 /* For type rules. */
 void expect_kind(Graph *g, const Node *node, const Value *value, int kinds);
 void expect_same_dtype(Graph *g, const Value *a, const Value *b);

@@ -3,6 +3,7 @@
 
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/fill.h"
+#include "aot/ir/ops/parameters.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/quantize.h"
 #include "aot/ir/ops/source.h"

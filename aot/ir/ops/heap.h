@@ -29,11 +29,4 @@ Expr *ranks_above(Code *c, Expr *x, Expr *y);
 /* For a Precedes: whether key x ranks above y, or they tie and item a is the earlier. */
 Expr *wins_or_is_earlier(Code *c, Expr *x, Expr *y, Expr *a, Expr *b);
 
-/* An int64 scalar input that lies in [0, most], as an index. */
-Expr *read_count(Code *c, const Node *node, int input, const char *name, int64_t most);
-/* Zeroes an output from element `used` on. */
-void clear_rest(Code *c, const Node *node, int output, Expr *used);
-/* In the last output, an int64 scalar. */
-void store_count(Code *c, const Node *node, Expr *count);
-
 #endif

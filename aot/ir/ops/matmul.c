@@ -54,11 +54,6 @@ static Expr *matmul_term(Code *c, const Node *node, const Position *at, Expr *co
     return product_term(c, factors[0], factors[1]);
 }
 
-static bool matmul_runs_across(const Node *node)
-{
-    return value_dim(output_of(node), -1) > 1;
-}
-
 static const char *matmul_axis_name(const Node *node, int axis)
 {
     int from_end = output_of(node)->shape.rank - axis;
@@ -75,7 +70,7 @@ const Op MATMUL_OP = {
     FUSION_REDUCTION,
     INPUT_NAMES("weight", "weight"),
     .infer = infer_matmul,
-    .reducer = &(const Reducer){combine_by_adding, matmul_ranges, matmul_term, matmul_runs_across,
+    .reducer = &(const Reducer){combine_by_adding, matmul_ranges, matmul_term, has_columns,
                                 matmul_axis_name},
     .macs = matmul_macs,
 };

@@ -21,11 +21,6 @@ static Expr *image_of(Code *c, const Node *node, const Position *at)
                          value_dim(input_of(node, 0), 0));
 }
 
-static bool has_channels(const Node *node)
-{
-    return value_dim(output_of(node), -1) > 1;
-}
-
 static const char *bin_axis_name(const Node *node, int axis)
 {
     (void)node;
@@ -73,7 +68,7 @@ static const Op REGION_MAX_OP = {
     INPUT_NAMES("constant", "images", "rows", "columns"),
     .infer = infer_region_max,
     .reducer =
-        &(const Reducer){combine_by_max, bin_ranges, bin_element, has_channels, bin_axis_name},
+        &(const Reducer){combine_by_max, bin_ranges, bin_element, has_columns, bin_axis_name},
 };
 
 Value *op_region_max(Graph *g, Value *x, Value *images, Value *rows, Value *columns)
@@ -176,7 +171,7 @@ static const Op REGION_SAMPLES_OP = {
     INPUT_NAMES("constant", "images", "starts", "bins", "samples"),
     .infer = infer_region_samples,
     .reducer =
-        &(const Reducer){sample_combiner, sample_ranges, sample_term, has_channels, bin_axis_name},
+        &(const Reducer){sample_combiner, sample_ranges, sample_term, has_columns, bin_axis_name},
 };
 
 Value *op_region_samples(Graph *g, Value *x, Value *images, Value *starts, Value *bins,

@@ -6,6 +6,7 @@
 #include "aot/ir/evaluate.h"
 #include "aot/ir/lower.h"
 #include "aot/ir/ops/bounded.h"
+#include "aot/ir/ops/counts.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/heap.h"
 #include "aot/ir/ops/pieces.h"

@@ -3,6 +3,7 @@
 #include "aot/base/numbers.h"
 #include "aot/ir/lower.h"
 #include "aot/ir/ops/bounded.h"
+#include "aot/ir/ops/counts.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/heap.h"

@@ -43,6 +43,15 @@ Value *op_reshape(Graph *g, Value *x, Dims shape)
     return graph_apply(g, &RESHAPE_OP, &(ShapeAttrs){shape}, &x, 1);
 }
 
+int axis_after_reshape(Dims from, int axis, Dims to)
+{
+    for (int i = 0; i < to.rank; i++)
+        if (to.at[i] == from.at[axis] &&
+            dims_product(dims_range(to, 0, i)) == dims_product(dims_range(from, 0, axis)))
+            return i;
+    return -1;
+}
+
 Dims transpose_axes(const Node *node)
 {
     return ((const TransposeAttrs *)node->attrs)->axes;

@@ -47,6 +47,8 @@ Value *op_flatten(Graph *g, Value *x, int axis);
 Value *op_along_axis(Graph *g, Value *vector, int axis, int rank);
 Value *op_tile(Graph *g, Value *x, Dims repeats);
 
+/* The axis of `to` that holds the same run of elements as this one of `from`, or -1. */
+int axis_after_reshape(Dims from, int axis, Dims to);
 Dims transpose_axes(const Node *node);
 /* The slice that takes all of x, to narrow axis by axis. */
 SliceAttrs whole_slice(const Value *x);

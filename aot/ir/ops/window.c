@@ -127,11 +127,6 @@ static const char *window_output_axis_name(const Node *node, int axis)
     return window_axis_name(node->graph->ctx, 'o', window_of(node), axis - 1);
 }
 
-static bool has_channels(const Node *node)
-{
-    return value_dim(output_of(node), -1) > 1;
-}
-
 static void infer_conv(Graph *g, Node *node)
 {
     const ConvAttrs *conv = node->attrs;
@@ -187,7 +182,7 @@ const Op CONV_OP = {
     ATTRIBUTES(ConvAttrs, WINDOW_FIELDS(ConvAttrs), FIELD(ConvAttrs, groups, INT64)),
     INPUT_NAMES("constant", "weight"),
     .infer = infer_conv,
-    .reducer = &(const Reducer){combine_by_adding, conv_ranges, conv_term, has_channels,
+    .reducer = &(const Reducer){combine_by_adding, conv_ranges, conv_term, has_columns,
                                 window_output_axis_name},
     .macs = conv_macs,
 };
@@ -233,7 +228,7 @@ const Op POOL_OP = {
     ATTRIBUTES(PoolAttrs, FIELD(PoolAttrs, combiner, SCALAR_OP), WINDOW_FIELDS(PoolAttrs)),
     .infer = infer_pool,
     .access = pool_access,
-    .reducer = &(const Reducer){pool_combiner, window_ranges, pool_term, has_channels,
+    .reducer = &(const Reducer){pool_combiner, window_ranges, pool_term, has_columns,
                                 window_output_axis_name},
 };
 

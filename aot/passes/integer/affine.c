@@ -6,6 +6,8 @@
 #include "aot/ir/evaluate.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/integer.h"
+#include "aot/ir/ops/parameters.h"
+#include "aot/ir/ops/quantized_products.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
 #include "aot/passes/passes.h"

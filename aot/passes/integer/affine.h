@@ -4,6 +4,7 @@
 #define AOT_PASSES_INTEGER_AFFINE_H
 
 #include "aot/ir/ops/quantize.h"
+#include "aot/ir/ops/quantized_products.h"
 
 typedef struct Affine {
     Value *steps;          /* NULL if the tensor has no such form */

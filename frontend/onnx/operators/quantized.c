@@ -7,6 +7,7 @@
 #include "aot/base/numbers.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/matmul.h"
+#include "aot/ir/ops/quantized_products.h"
 #include "aot/ir/ops/reduce.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
