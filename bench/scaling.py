@@ -44,7 +44,7 @@ class Builder:
     def weight(self, *shape: int) -> str:
         return self.constant(self.random.standard_normal(shape, dtype=np.float32))
 
-    def add(self, op_type: str, *inputs: str, **attributes: int | list[int]) -> str:
+    def add(self, op_type: str, *inputs: str, **attributes: list[int] | int | onnx.GraphProto) -> str:
         name = f"t{len(self)}"
         node = self.graph.node.add(op_type=op_type, input=inputs, output=[name])
         node.attribute.extend(helper.make_attribute(*item) for item in attributes.items())
@@ -104,13 +104,26 @@ def skips(b: Builder, nodes: int) -> list[str]:
     return [x]
 
 
+def branches(b: Builder, nodes: int) -> list[str]:
+    x, condition = b.input(1, WIDTH), b.input(dtype=TensorProto.BOOL)
+    while 3 * len(b) < nodes:
+        bodies = {
+            key: helper.make_graph(
+                [helper.make_node(op_type, [x], ["y"])], key, [], [onnx.ValueInfoProto(name="y")]
+            )
+            for key, op_type in [("then_branch", "Tanh"), ("else_branch", "Neg")]
+        }
+        x = b.add("If", condition, **bodies)
+    return [x]
+
+
 def ports(b: Builder, nodes: int) -> list[str]:
     return [b.add("Neg", b.input("batch", WIDTH)) for _ in range(nodes)]
 
 
 SHAPES: dict[str, Callable[[Builder, int], list[str]]] = {
     shape.__name__: shape
-    for shape in (chain, views, constants, dense, residual, wide, skips, ports)
+    for shape in (chain, views, constants, dense, residual, wide, skips, branches, ports)
 }
 
 

@@ -18,7 +18,6 @@ enum { BLOCK_BYTES = 1 << 20 };
 struct ArenaBlock {
     struct ArenaBlock *next;
     size_t size;
-    bool is_shared;
     alignas(max_align_t) char bytes[];
 };
 
@@ -51,15 +50,19 @@ static char *new_block(Context *ctx, size_t bytes)
     return block->bytes;
 }
 
+static bool has_own_block(size_t bytes)
+{
+    return !SHARES_BLOCKS || bytes >= BLOCK_BYTES / 8;
+}
+
 void *allocate(Context *ctx, size_t bytes)
 {
-    if (!SHARES_BLOCKS || bytes >= BLOCK_BYTES / 8)
+    if (has_own_block(bytes))
         return new_block(ctx, bytes);
     bytes = (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
     if (bytes > ctx->free_bytes) {
         ctx->free_space = new_block(ctx, BLOCK_BYTES);
         ctx->free_bytes = BLOCK_BYTES;
-        ctx->blocks->is_shared = true;
     }
     ctx->free_space += bytes;
     ctx->free_bytes -= bytes;
@@ -72,12 +75,13 @@ void *allocate_copy(Context *ctx, const void *data, size_t bytes)
     return bytes ? memcpy(copy, data, bytes) : copy;
 }
 
-/* Only a piece with a block of its own can go. */
-void deallocate(Context *ctx, const void *memory)
+void deallocate(Context *ctx, const void *memory, size_t bytes)
 {
+    if (!has_own_block(bytes))
+        return;
     for (struct ArenaBlock **link = &ctx->blocks; *link; link = &(*link)->next) {
         struct ArenaBlock *block = *link;
-        if (block->bytes == memory && !block->is_shared) {
+        if (block->bytes == memory) {
             *link = block->next;
             ctx->bytes_held -= (int64_t)block->size;
             free(block);

@@ -36,8 +36,8 @@ typedef struct Context {
 /* Zeroed memory that lives until context_free(). Refuses to pass MEMORY_BYTES. */
 void *allocate(Context *ctx, size_t bytes);
 void *allocate_copy(Context *ctx, const void *data, size_t bytes);
-/* Gives back one large allocation early. */
-void deallocate(Context *ctx, const void *memory);
+/* Gives back an allocation of that size early, if it is a large one. */
+void deallocate(Context *ctx, const void *memory, size_t bytes);
 void context_free(Context *ctx);
 
 #define NEW(ctx, type) ((type *)allocate(ctx, sizeof(type)))

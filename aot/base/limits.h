@@ -28,7 +28,7 @@ typedef struct Allowance {
 #define MEMORY_BYTES ((Allowance){32 << 20, 256})
 #define FOLDING_STEPS ((Allowance){1 << 18, 16})
 #else
-#define MEMORY_BYTES ((Allowance){768 << 20, 256})
+#define MEMORY_BYTES ((Allowance){768 << 20, 2048})
 #define FOLDING_STEPS ((Allowance){1 << 27, 256})
 #endif
 #define PARSED_BYTES ((Allowance){1 << 20, 48})

@@ -194,6 +194,16 @@ static void release(Node *node, Node *heir)
     }
 }
 
+/* It looks only so far, or a long chain of views would take quadratic time. */
+static const Value *behind_views(const Value *value)
+{
+    enum { MOST_VIEWS = 64 };
+    for (int i = 0;
+         i < MOST_VIEWS && value->node->op->fusion == FUSION_VIEW && value->node->inputs.count; i++)
+        value = input_of(value->node, 0);
+    return value;
+}
+
 static void replace(Value *old, Value *new)
 {
     ENSURE(old->dtype == new->dtype &&dims_equal(old->shape, new->shape));
@@ -201,9 +211,7 @@ static void replace(Value *old, Value *new)
     new->uses += old->uses;
     if (!new->name)
         new->name = old->name;
-    const Value *result = new;
-    while (result->node->op->fusion == FUSION_VIEW && result->node->inputs.count)
-        result = input_of(result->node, 0);
+    const Value *result = behind_views(new);
     release(old->node, result->is_known ? NULL : result->node);
 }
 

@@ -48,6 +48,10 @@ Expr *position_offset(Code *c, const Position *p, Dims shape)
 
 Position position_from_offset(Code *c, Expr *offset, Dims shape)
 {
+    /* Each axis repeats the offset, so over a chain of views it would grow exponentially. */
+    enum { LONGEST_OFFSET = 32 };
+    if (offset->size > LONGEST_OFFSET)
+        offset = code_let(c, "offset", offset);
     Position p = {.rank = shape.rank, .offset = offset};
     Dims strides = dims_strides(shape);
     bool is_outermost = true;

@@ -79,7 +79,7 @@ Value *fold_value(Graph *g, Value *value)
 
 bool is_stored_constant(const Value *value)
 {
-    while (value->node->op->fusion == FUSION_VIEW && value->node->inputs.count &&
+    while (value->is_known && value->node->op->fusion == FUSION_VIEW && value->node->inputs.count &&
            value_count(input_of(value->node, 0)) >= value_count(value))
         value = input_of(value->node, 0);
     return made_by(value, &CONSTANT_OP);
@@ -90,8 +90,8 @@ static void fold_uses(Graph *g, Values *uses, const Verdict *verdicts, bool with
 {
     for (int i = 0; i < uses->count; i++) {
         Value *value = uses->items[i];
-        bool can_wait = !with_views && is_stored_constant(value) && value->is_trained;
-        if (made_by(value, &CONSTANT_OP) || !verdicts[value->id].folds || can_wait)
+        if (made_by(value, &CONSTANT_OP) || !verdicts[value->id].folds ||
+            (!with_views && value->is_trained && is_stored_constant(value)))
             continue;
         if (!value->replacement)
             value->replacement = constant_for(g, value, verdicts[value->id].name);

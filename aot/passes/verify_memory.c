@@ -87,13 +87,19 @@ static void write_buffer(Memory *m, Buffer *buffer)
     m->written_at[buffer->number] = stamp_buffer(m, buffer, m->writes.count);
 }
 
+/* Each kernel's share. Like folding, a replay runs the loops at compile time. */
+static int64_t replay_effort(const Program *program)
+{
+    return FOLDING_STEPS.base / program->kernels.count;
+}
+
 static void check_sharing(const Memory *m, const Kernel *kernel, const Argument *result)
 {
     EACH (const Argument, other, kernel->arguments) {
         if (other->parameter->merged_into == result->parameter)
             ENSURE(other->buffer->offset == result->buffer->offset);
         else if (overlap(result->buffer, other->buffer))
-            verify_overlap(m->program->ctx, kernel, other, result);
+            verify_overlap(m->program->ctx, kernel, other, result, replay_effort(m->program));
     }
 }
 

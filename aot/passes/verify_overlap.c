@@ -1,8 +1,7 @@
 /* Checks an overlap by another route than the one that found it. It strips the kernel down to its
  * accesses, runs those trip by trip at the planned offsets, and marks each byte of x that a store
- * destroys. Where the data decides, both branches run, and an index may be anything. */
-#include <string.h>
-
+ * destroys. Where the data decides, both branches run, and an index may be anything. Once
+ * its effort is spent, it skips to the last trip of each loop, so that huge tensors end quickly. */
 #include "aot/base/numbers.h"
 #include "aot/ir/interpret.h"
 #include "aot/passes/lifetimes.h"
@@ -33,7 +32,8 @@ typedef struct Replay {
     LIST(const Var *) known;
     Extent extents[2]; /* for READ and WRITE */
     int64_t bytes;
-    char *is_destroyed;
+    uint64_t *destroyed; /* a bit for each of those bytes */
+    int64_t *effort;     /* what is left, in accesses and words of that table */
 } Replay;
 
 static bool is_known(const Replay *r, const Expr *e)
@@ -156,6 +156,17 @@ static void add_block(Replay *r, Actions *actions, const Block *block)
     r->known.count = outer;
 }
 
+static void mark_or_check(const Replay *r, ActionKind kind, int64_t first, int64_t end)
+{
+    for (int64_t word = first / 64; first < end; first = ++word * 64, --*r->effort) {
+        uint64_t bits = (UINT64_MAX << first % 64) & (UINT64_MAX >> max64(word * 64 + 64 - end, 0));
+        if (kind == WRITE)
+            r->destroyed[word] |= bits;
+        else
+            ENSURE(!(r->destroyed[word] & bits));
+    }
+}
+
 /* `travel` stretches the access over the later trips of its loop. */
 static void touch(const Replay *r, const Action *access, int64_t travel)
 {
@@ -166,12 +177,7 @@ static void touch(const Replay *r, const Action *access, int64_t travel)
                                   : extent.count;
     first = extent.start + clamp64(first + min64(travel, 0), 0, extent.count) * extent.size;
     end = extent.start + clamp64(end + max64(travel, 0), 0, extent.count) * extent.size;
-    first = clamp64(first, 0, r->bytes);
-    size_t count = (size_t)(clamp64(end, first, r->bytes) - first);
-    if (access->kind == WRITE)
-        memset(r->is_destroyed + first, 1, count);
-    else
-        ENSURE(!memchr(r->is_destroyed + first, 1, count));
+    mark_or_check(r, access->kind, max64(first, 0), min64(end, r->bytes));
 }
 
 static void replay(const Replay *r, const Actions *actions);
@@ -180,11 +186,15 @@ static void replay_loop(const Replay *r, const Action *loop)
 {
     int64_t *counter = &loop->var->value.i, end = interpret_expr(loop->end).i;
     *counter = interpret_expr(loop->first).i;
-    if (loop->step && *counter < end)
+    if (loop->step && *counter < end) {
         touch(r, loop->body.items[0], loop->step * (end - 1 - *counter));
-    else
-        for (; *counter < end; ++*counter)
-            replay(r, *counter == end - 1 ? &loop->body : &loop->otherwise);
+        return;
+    }
+    for (; *counter < end; ++*counter) {
+        if (--*r->effort < 0 || !loop->otherwise.count)
+            *counter = end - 1;
+        replay(r, *counter == end - 1 ? &loop->body : &loop->otherwise);
+    }
 }
 
 static void replay(const Replay *r, const Actions *actions)
@@ -212,14 +222,18 @@ static Extent extent_of(const Buffer *buffer, const Buffer *x)
                     dims_product(buffer->shape)};
 }
 
-void verify_overlap(Context *ctx, const Kernel *kernel, const Argument *x, const Argument *y)
+void verify_overlap(Context *ctx, const Kernel *kernel, const Argument *x, const Argument *y,
+                    int64_t effort)
 {
     ENSURE(!x->parameter->is_written && x->parameter->may_overlap && y->parameter->may_overlap);
-    Replay r = {ctx, x->parameter, y->parameter, .bytes = buffer_bytes(x->buffer)};
+    Replay r = {ctx, x->parameter, y->parameter, .bytes = buffer_bytes(x->buffer),
+                .effort = &effort};
     r.extents[READ] = extent_of(x->buffer, x->buffer);
     r.extents[WRITE] = extent_of(y->buffer, x->buffer);
-    r.is_destroyed = allocate(ctx, (size_t)r.bytes);
+    size_t table_bytes = sizeof(uint64_t) * (size_t)ceil_div(r.bytes, 64);
+    r.destroyed = allocate(ctx, table_bytes);
     Actions actions = {0};
     add_block(&r, &actions, &kernel->function->body);
     replay(&r, &actions);
+    deallocate(ctx, r.destroyed, table_bytes);
 }

@@ -42,7 +42,7 @@ const Onnx__Model *read_model(Reader *reader, char *sha256)
     list_side_files(reader, &model->base);
     if (sha256)
         sha256_hex(file.data, file.size, sha256);
-    deallocate(ctx, file.data);
+    deallocate(ctx, file.data, file.size);
     if (model->ir_version > NEWEST_IR_VERSION)
         note(ctx, "its IR version, %" PRId64 ", is newer than the %d that this aotc knows",
              model->ir_version, NEWEST_IR_VERSION);
