@@ -174,7 +174,7 @@ def make_depfile(folder, location):
 
 
 @pytest.mark.parametrize(
-    "location", ["$(shell touch out)", "X!=touch out", "a#b:c &", "%", ".IGNORE"]
+    "location", ["$(shell touch out).bin", "X!=touch out", "a#b:c &", "%", ".IGNORE"]
 )
 def test_make_takes_a_data_file_for_a_file(location, tmp_path):
     require("make")
