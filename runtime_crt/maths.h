@@ -104,11 +104,10 @@ ALWAYS_INLINE float erf_f32(float x)
 {
     float a = with_sign_of(x, 1.0f);
     a = a > 4.0f ? 4.0f : a;
-    float p = -3.9433864e-5f * a + 0.00037303055f;
-    p = p * a - 0.0012328627f;
-    p = p * a - 0.0002270339f;
-    p = p * a + 0.01933354f;
-    p = p * a - 0.10281739f;
+    /* Pairs of terms, which the processor can work on side by side. */
+    float square = a * a;
+    float p = (-3.9433864e-5f * a + 0.00037303055f) * square + (-0.0012328627f * a - 0.0002270339f);
+    p = p * square + (0.01933354f * a - 0.10281739f);
     p = p * a - 0.63661623f;
     p = p * a - 0.12837921f;
     return with_sign_of(expm1_moderate(a * p - a), x);
@@ -118,7 +117,14 @@ ALWAYS_INLINE float erf_f32(float x)
 /* Uses e^-|x|, which cannot overflow, so the negative tail keeps its precision. */
 ALWAYS_INLINE float sigmoid_f32(float x)
 {
-    float e = exp_f32(with_sign_of(x, -1.0f));
+    float a = with_sign_of(x, -1.0f);
+    a = a < -110.0f ? -110.0f : a;
+    /* As in decay_f32, but 2^32 times too large until the end, so that it underflows gradually. */
+    uint32_t biased = f32_to_bits(a * 1.442695f + 12583071.0f);
+    float n = (float)(int32_t)(biased - 0x4b40009fu);
+    float r = a - n * 0.69314575f - n * 1.4286068e-6f;
+    float power = f32_from_bits(biased << 23);
+    float e = (expm1_near_zero(r) * power + power) * 2.3283064e-10f;
     return (x < 0.0f ? e : 1.0f) / (1.0f + e);
 }
 

@@ -183,8 +183,7 @@ FIRMWARE = {
 @pytest.mark.parametrize("name", FIRMWARE)
 def test_firmware_compilers_give_no_warning(name):
     command, target = FIRMWARE[name]
-    if not builds(f"{command} -c", "#include <math.h>\nint x;"):
-        pytest.skip(f"{command.split()[0]} or its C library is not installed")
+    require(f"{command} -c")
     compile_sources(compile_model(medley()[0], "--target", target), command)
 
 
@@ -247,6 +246,18 @@ def swept_cases():
 @pytest.mark.parametrize(("folder", "limits"), swept_cases())
 def test_sweep(folder, limits, toolchain):
     case = Case(folder)
-    case.check(
-        "--weights", "binary", toolchain=toolchain, **(limits or test_conformance.tolerances(case))
-    )
+    if toolchain is TOOLCHAINS["clang-Ofast"] and "tests for NaN" in case.try_compile().source:
+        pytest.skip("Clang is refused at -Ofast for a model that tests for NaN or infinity")
+    limits = limits or test_conformance.tolerances(case)
+    if "-Ofast" in toolchain.flags:  # Linking with it makes the process flush subnormals.
+        limits = limits | {"atol": np.maximum(limits["atol"], np.finfo(np.float32).tiny)}
+    case.check("--weights", "binary", toolchain=toolchain, **limits)
+
+
+@pytest.mark.parametrize(("folder", "limits"), swept_cases())
+def test_sweep_for_warnings(folder, limits):
+    compilation = Case(folder).try_compile("--weights", "binary")
+    for compiler in ("g++", "clang++", "xtensa-lx106-elf-gcc"):
+        require(f"{compiler} -c")
+        language = beside_arduino(compiler) if "++" in compiler else compiler
+        compile_sources(compilation, f"{language} -fsyntax-only")
