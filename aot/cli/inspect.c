@@ -151,7 +151,7 @@ static void write_page(const Inspection *in)
     const Arguments *arguments = in->arguments;
     OutputFile page = {arguments->html, write_string, inspection_page(in)};
     write_outputs(arguments->ctx, &(OutputFiles){&page, 1, 1},
-                  in->compilation ? &in->compilation->model.files_read : &arguments->paths);
+                  in->compilation ? &in->compilation->model.files_read : &in->outline.files);
 }
 
 int run_inspect(const Arguments *arguments)

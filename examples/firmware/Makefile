@@ -10,7 +10,7 @@ BOARD_FLAGS = -DCOUNTER=0x40028018 -DCOUNTER_MHZ=25 -nostartfiles -L $(ROOT)/tar
 	-Wl,--defsym=rom_start=0,--defsym=ram_start=0x20000000,--defsym=memory_size=4M -T $(BOARD)/board.ld
 
 $(OUT)/firmware.elf: main.c $(OUT)/fashion.c $(BOARD)/start.S
-	arm-none-eabi-gcc -O2 $(PROCESSOR_FLAGS) $(BOARD_FLAGS) -I $(ROOT) -I $(OUT) $^ -o $@ -lm
+	arm-none-eabi-gcc -O2 $(PROCESSOR_FLAGS) $(BOARD_FLAGS) -I $(OUT) -I $(ROOT) $^ -o $@ -lm
 	arm-none-eabi-size $@
 
 # aotc leaves an unchanged file alone, and Make needs it to be newer than the model.
