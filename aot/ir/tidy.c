@@ -154,8 +154,68 @@ static void count_uses(Expr *e)
         count_uses(e->args[i]);
 }
 
+static void forget_uses(Block *block)
+{
+    EACH (Stmt, s, *block) {
+        if (s->var)
+            s->var->uses = 0;
+        forget_uses(&s->body);
+        forget_uses(&s->otherwise);
+    }
+}
+
+static bool assigns_to(const Stmt *s, const Var *var)
+{
+    return s->kind == STMT_ASSIGN && s->target->var == var;
+}
+
+/* By anything but its own updates. */
+static bool is_read(const Block *block, const Var *var)
+{
+    EACH (const Stmt, s, *block) {
+        const Expr *parts[] = {s->target, s->value, s->end};
+        for (int i = 0; i < COUNT_OF(parts) && !assigns_to(s, var); i++)
+            if (parts[i] && expr_mentions(parts[i], var))
+                return true;
+        if (is_read(&s->body, var) || is_read(&s->otherwise, var))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether there were any. */
+static bool drop_assignments(Block *block, const Var *var)
+{
+    int count = 0;
+    bool has_dropped = false;
+    EACH (Stmt, s, *block) {
+        has_dropped |= drop_assignments(&s->body, var);
+        has_dropped |= drop_assignments(&s->otherwise, var);
+        if (assigns_to(s, var))
+            has_dropped = true;
+        else
+            block->items[count++] = s;
+    }
+    block->count = count;
+    return has_dropped;
+}
+
+/* Such as a sum that a view has cut out of the result. */
+static bool drop_unread_variable(Block *block)
+{
+    EACH (Stmt, s, *block) {
+        bool is_variable = s->kind == STMT_DECLARE && s->var->kind != VAR_CONSTANT;
+        if ((is_variable && !is_read(block, s->var) && drop_assignments(block, s->var)) ||
+            drop_unread_variable(&s->body) || drop_unread_variable(&s->otherwise))
+            return true;
+    }
+    return false;
+}
+
 static bool is_dead(const Stmt *s)
 {
+    if (s->kind == STMT_ASSIGN)
+        return s->target->kind == EXPR_VAR && expr_equal(s->target, s->value);
     if (s->kind == STMT_DECLARE)
         return s->var->uses == 0;
     if (s->kind == STMT_FOR && s->end->max <= s->value->min)
@@ -189,7 +249,14 @@ static void drop_dead_statements(Block *block)
 
 void function_tidy(Code *c)
 {
-    drop_dead_statements(&c->function->body);
-    rewrite_loops(c, &c->function->body, split_loop);
-    rewrite_loops(c, &c->function->body, merge_loops);
+    Block *body = &c->function->body;
+    drop_dead_statements(body);
+    while (drop_unread_variable(body)) {
+        EACH (Var, parameter, c->function->parameters)
+            parameter->uses = 0;
+        forget_uses(body);
+        drop_dead_statements(body);
+    }
+    rewrite_loops(c, body, split_loop);
+    rewrite_loops(c, body, merge_loops);
 }
