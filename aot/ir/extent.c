@@ -242,6 +242,19 @@ static bool derive_elements(Graph *g, const Value *value, Element *results)
     return true;
 }
 
+/* Whether a Min or a Clip has given a limit to numbers that come from the data. */
+static bool is_capped(const Value *value)
+{
+    for (int depth = 0; depth < DEEPEST_MATCH && value->node->inputs.count; depth++) {
+        if (is_map(value, OP_MIN) || is_map(value, OP_CLIP))
+            return dtype_is(value->dtype, KIND_INTEGER);
+        if (!only_moves(value->node) && !made_by(value, &CAST_OP) && !made_by(value, &MAP_OP))
+            break;
+        value = input_of(value->node, 0);
+    }
+    return false;
+}
+
 /* The scalars are built in the value's own graph, since every body within it may ask for them. */
 static Element *elements_of(Value *value)
 {
@@ -255,7 +268,8 @@ static Element *elements_of(Value *value)
         for (int i = 0; i < count; i++)
             elements[i] = constant_element(g, value->dtype,
                                            scalar_load(value->dtype, value_data(g, value), i));
-    } else if (!value->follows_extent || !derive_elements(g, value, elements)) {
+    } else if (!(value->follows_extent || is_capped(value)) ||
+               !derive_elements(g, value, elements)) {
         for (int i = 0; i < count; i++) {
             Value *scalar = count == 1 ? op_reshape(g, value, SCALAR_SHAPE)
                                        : op_pick(g, op_reshape(g, value, DIMS(count)), 0, i);
