@@ -54,7 +54,7 @@ static Value *stretched_axis(Graph *g, Value *padded, int axis, Value *from, Val
 Value *op_stretched(Graph *g, Value *x, const Extents *extents)
 {
     if (x->shape.rank > extents->rank)
-        fail(g->ctx, "%s has too many axes", value_type_text(g->ctx, x));
+        refuse(g->ctx, "%s has too many axes", value_type_text(g->ctx, x));
     Value *padded = padded_of(x);
     for (int i = 0; i < x->shape.rank; i++)
         padded = stretched_axis(g, padded, i, extent_of(g, x, i),

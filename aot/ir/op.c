@@ -36,7 +36,8 @@ SAME_ACCESS(access_memory, ACCESS_MEMORY)
 void expect_kind(Graph *g, const Node *node, const Value *value, int kinds)
 {
     if (!dtype_is(value->dtype, kinds))
-        fail(g->ctx, "%s cannot take %s; cast it first", node_name(node), dtype_name(value->dtype));
+        refuse(g->ctx, "%s cannot take %s; cast it first", node_name(node),
+               dtype_name(value->dtype));
 }
 
 void expect_same_dtype(Graph *g, const Value *a, const Value *b)

@@ -43,7 +43,7 @@ static void prepare_gather(OnnxNode *n, int first, int end)
 static void add_extents(Graph *g, Extents *extents, const Value *x, int first, int end)
 {
     if (extents->rank + end - first > MAX_RANK)
-        fail(g->ctx, "its result has more than %d axes, which is the limit", MAX_RANK);
+        refuse(g->ctx, "its result has more than %d axes, which is the limit", MAX_RANK);
     for (int i = first; i < end; i++)
         extents->at[extents->rank++] = extent_of(g, x, i);
 }

@@ -115,6 +115,7 @@ def test_ill_shaped_branch_is_a_status(then_nodes, else_nodes, broken):
         ("v = Neg<colour = 1>(x)", "'colour'"),
         ("v = Neg(nowhere)", "'nowhere'"),
         ("v = Tile(x, many)", "limit"),
+        ("v = BitwiseNot(x)", "cannot take float32"),
         ("v = Reshape(x, s)", "Add --const s=VALUE,"),
         ("v = Unsqueeze(x, zero)", "Add --const c=VALUE,"),
     ],

@@ -32,7 +32,7 @@ const Op QUANTIZE_OP = {"quantize", FUSION_ELEMENTWISE,
 Value *op_quantize(Graph *g, Value *x, Value *scale, Value *zero_point)
 {
     if (!dtype_is(zero_point->dtype, KIND_INTEGER) || dtype_info(zero_point->dtype)->bits > 16)
-        fail(g->ctx, "nothing can be quantized to %s", dtype_name(zero_point->dtype));
+        refuse(g->ctx, "nothing can be quantized to %s", dtype_name(zero_point->dtype));
     return graph_apply(g, &QUANTIZE_OP, NULL, (Value *[]){x, scale, zero_point}, 3);
 }
 

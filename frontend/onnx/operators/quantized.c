@@ -147,7 +147,7 @@ static Value *extreme_with_zero(Graph *g, ScalarOp op, Value *x)
 Quantized quantize_dynamically(Graph *g, Value *x)
 {
     if (x->dtype != DT_F32)
-        fail(g->ctx, "its input must be float32, but is %s", dtype_name(x->dtype));
+        refuse(g->ctx, "its input must be float32, but is %s", dtype_name(x->dtype));
     Value *least = extreme_with_zero(g, OP_MIN, x);
     Value *range = op_sub(g, extreme_with_zero(g, OP_MAX, x), least);
     Value *is_empty = op_with_number(g, OP_EQ, range, 0), *one = op_number(g, DT_F32, 1);
@@ -171,7 +171,7 @@ static Value *import_dynamic_quantize(Graph *g, OnnxNode *n)
 static Value *bytes(Graph *g, Value *x)
 {
     if (x->dtype != DT_I8 && x->dtype != DT_U8)
-        fail(g->ctx, "it takes int8 or uint8, and not %s", dtype_name(x->dtype));
+        refuse(g->ctx, "it takes int8 or uint8, and not %s", dtype_name(x->dtype));
     return x;
 }
 
@@ -229,8 +229,8 @@ static Value *import_qlinear_conv(Graph *g, OnnxNode *n)
 static Value *import_qlinear_matmul(Graph *g, OnnxNode *n)
 {
     if (dtype_is(input(n, 7)->dtype, KIND_FLOAT))
-        fail(g->ctx, "its result is %s; use MatMul between DequantizeLinear and QuantizeLinear",
-             dtype_name(input(n, 7)->dtype));
+        refuse(g->ctx, "its result is %s; use MatMul between DequantizeLinear and QuantizeLinear",
+               dtype_name(input(n, 7)->dtype));
     Value *a = dequantize_by(g, n, input(n, 0), 1, -2, matrix_parameter);
     Value *b = dequantize_by(g, n, input(n, 3), 4, -1, matrix_parameter);
     return quantized_result(g, n, op_matmul(g, a, b), 6, DT_U8);

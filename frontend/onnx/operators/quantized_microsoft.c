@@ -126,7 +126,7 @@ static DType packed_dtype(OnnxNode *n)
 {
     int64_t bits = int_attribute(n, "bits", 4);
     if (bits != 2 && bits != 4 && bits != 8)
-        fail(n->g->ctx, "its weights have %" PRId64 " bits; quantize them to 2, 4 or 8", bits);
+        refuse(n->g->ctx, "its weights have %" PRId64 " bits; quantize them to 2, 4 or 8", bits);
     return bits == 2 ? DT_U2 : bits == 4 ? DT_U4 : DT_U8;
 }
 
