@@ -1,32 +1,48 @@
-"""Random graphs against ONNX Runtime.
+"""A quick batch of random graphs, and the shrunk cases that longer runs have found.
 
-For a longer run: RANDOM_SEEDS=100:2000 ./run-tests -k random
+scripts/random-graphs runs more, and scripts/plant-faults checks that this batch can fail.
 """
 
-import os
+from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from harness import Toolchain, check
-from random_graph import random_graph
+from harness import Mismatch, expected
+from random_graphs.case import from_text, to_text
+from random_graphs.generate import FAMILIES, generate
+from random_graphs.shrink import shrink
+from random_graphs.trial import outcome_of, run_trial
 
-OPTIONS = [
-    [],
-    [],
-    ["--io", "workspace"],
-    ["--target", "cortex-m4", "--io", "workspace"],
-    ["--target", "rv32imc"],
-]
-SEEDS = range(*map(int, os.environ.get("RANDOM_SEEDS", "0:30").split(":")))
-QUICK = Toolchain(flags="-O0 -DAOTC_LANES=1", sanitize=True)
+REGRESSIONS = sorted((Path(__file__).parent / "random_graphs" / "regressions").glob("*.txt"))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", range(12 * len(FAMILIES)))
 def test_random_graph(seed):
-    check(
-        random_graph(seed),
-        options=OPTIONS[seed % len(OPTIONS)],
-        toolchain=QUICK,
-        rtol=1e-3,
-        atol=2e-4,
-    )
+    run_trial(generate(seed))
+
+
+@pytest.mark.parametrize("path", REGRESSIONS, ids=lambda path: path.stem)
+def test_regression(path):
+    run_trial(from_text(path.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("seed", range(3 * len(FAMILIES)))
+def test_a_case_survives_as_text(seed):
+    case = generate(seed)
+    again = from_text(to_text(case, "A title."))
+    assert again.settings == case.settings
+    results = (expected(each.model, each.feeds) for each in (case, again))
+    for one, other in zip(*results, strict=True):
+        np.testing.assert_array_equal(one, other, strict=True)
+
+
+def test_a_failure_shrinks_to_its_node():
+    """No error is within a negative tolerance, so it fails wherever that tensor is an output."""
+    case = generate(0)
+    culprit = case.model.graph.output[-1].name
+    small = shrink(replace(case, tolerances=case.tolerances | {culprit: -1.0}))
+    assert len(case.model.graph.node) > 5
+    assert [culprit in node.output for node in small.model.graph.node] == [True]
+    assert isinstance(outcome_of(from_text(to_text(small, "A title."))), Mismatch)

@@ -1,0 +1,1 @@
+"""Random graphs against ONNX Runtime. docs/testing.md gives the method."""

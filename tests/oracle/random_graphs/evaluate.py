@@ -1,0 +1,84 @@
+"""Runs one node in ONNX Runtime, on its inputs' values and on their shadows."""
+
+import numpy as np
+import onnxruntime
+from onnx import ValueInfoProto, helper
+from onnxruntime.capi import onnxruntime_pybind11_state as errors
+
+from .tensor import Declined, largest, need
+
+OPSETS = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
+SHADOWS = 3
+ROUNDING = float(np.finfo(np.float32).eps)
+# Library functions are exact to within so much of this, however small their results.
+SMALLEST_SCALE = 0.25
+REJECTIONS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.NotImplemented,
+              errors.RuntimeException)  # fmt: skip
+
+OPTIONS = onnxruntime.SessionOptions()
+OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+OPTIONS.intra_op_num_threads = 1
+OPTIONS.log_severity_level = 4
+
+
+def port(name, value, has_shape=True):
+    data_type = helper.np_dtype_to_tensor_dtype(value.dtype)
+    return helper.make_tensor_value_info(name, data_type, value.shape if has_shape else None)
+
+
+def model_of(graph):
+    return helper.make_model(graph, opset_imports=OPSETS, ir_version=11)
+
+
+def _noisy(value, size, numbers):
+    if value.dtype != np.float32 or not size:
+        return value
+    noise = numbers.standard_normal(value.shape, np.float32)
+    return np.asarray(value + np.float32(size) * noise)
+
+
+def evaluate(node, inputs, roundings, numbers):
+    """The value and the shadows of each output.
+
+    The shadows get noise as of so many roundings, on each result and on the exact inputs of a node
+    that rounds. That on the inputs shows where a result is small beside its terms.
+    """
+    ports = [port(x.name, x.value) for x in inputs]
+    results = [ValueInfoProto(name=name) for name in node.output]
+    model = model_of(helper.make_graph([node], "node", ports, results))
+    try:
+        runtime = onnxruntime.InferenceSession(
+            model.SerializeToString(), OPTIONS, ["CPUExecutionProvider"]
+        )
+        values = runtime.run(None, {x.name: x.value for x in inputs})
+        if not roundings and not any(x.shadows for x in inputs):
+            return [(value, []) for value in values]
+        runs = [runtime.run(None, _shadow_feeds(inputs, i, roundings, numbers))
+                for i in range(SHADOWS)]  # fmt: skip
+    except REJECTIONS as rejection:
+        raise Declined(f"{node.op_type}: {rejection}") from None
+    return [
+        (value, _shadows(value, shadows, roundings, numbers))
+        for value, *shadows in zip(values, *runs, strict=True)
+    ]
+
+
+def _shadow_feeds(inputs, index, roundings, numbers):
+    size = ROUNDING / 2 if roundings else 0
+    return {
+        x.name: x.shadows[index]
+        if x.shadows
+        else _noisy(x.value, size and x.value.ndim and size * largest(x.value), numbers)
+        for x in inputs
+    }
+
+
+def _shadows(value, shadows, roundings, numbers):
+    need(all(shadow.shape == value.shape for shadow in shadows))
+    if value.dtype.kind != "f":
+        need(all(np.array_equal(shadow, value) for shadow in shadows))
+        return []
+    # The greatest of many draws is several deviations, and a few draws must not all be small.
+    deviations = 0.5 if value.size > 16 else 2
+    size = deviations * roundings * ROUNDING * max(largest(value), SMALLEST_SCALE)
+    return [_noisy(shadow, size, numbers) for shadow in shadows]

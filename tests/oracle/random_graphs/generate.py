@@ -1,0 +1,125 @@
+"""Makes the case for a seed: a graph of one family, its inputs, and how to compile and build it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .builder import Builder, names_read
+from .case import Case
+from .evaluate import model_of
+from .settings import draw_settings
+from .steps import arithmetic, attention, bounded, control, integers, layers, quantized, views
+
+
+def _any_shape(b):
+    return [b.r.choice([1, 1, 2, 3]), *(b.extent() for _ in range(b.r.choice([1, 2, 2, 3, 3])))]
+
+
+def _small_shape(b):
+    return [b.r.randint(1, 7) for _ in range(b.r.randint(1, 4))]
+
+
+def _image_shape(b):
+    sides = [b.r.choice([5, 8, 11, 12, 16, 17, 20, 23]) for _ in range(b.r.choice([1, 2, 2, 2, 2]))]
+    return [1 + b.chance(0.1), b.r.choice([1, 3, 3, 4, 8, 8, 9, 12, 16]), *sides]
+
+
+def _tall_shape(b):
+    return [
+        1,
+        b.r.randint(1, 3),
+        b.r.randint(14, 31),
+        *[b.r.choice([3, 4, 7, 16])] * b.chance(0.85),
+    ]
+
+
+def _large_shape(b):
+    """With enough work in one layer for threads, and for several blocks of weights."""
+    if b.chance(0.5):
+        return [b.r.randint(1, 2), b.r.choice([23, 40, 65]), b.r.choice([64, 97, 130])]
+    return [1, b.r.choice([8, 11, 16, 33]), b.r.randint(12, 25), b.r.randint(12, 25)]
+
+
+def _sequence_shape(b):
+    return [b.r.choice([1, 1, 2]), b.extent(), b.r.choice([4, 6, 8, 12, 16, 17, 24, 32, 40])]
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    shape: Callable
+    steps: list
+    most_steps: int
+    dtypes: tuple = ("float32",)
+    chained: float = 0.65
+    # A convolution that widens the input and narrows the result, so that --ram-limit gains by
+    # running what lies between a row at a time.
+    outer_layer: Callable | None = None
+
+
+FLOAT = [*views.STEPS, *arithmetic.STEPS, *layers.STEPS, *attention.NORMS]
+IMAGE = [*layers.IMAGE * 2, *arithmetic.POINTWISE]
+LAYOUT = [*layers.IMAGE, *FLOAT, *views.SIMPLE]
+INTEGER = [*integers.STEPS * 2, *views.STEPS]
+CONTROL = [*control.STEPS * 6, *FLOAT, integers.compare]
+BOUNDED = [
+    *bounded.STEPS * 3,
+    *INTEGER,
+    *views.STEPS,
+    *arithmetic.STEPS,
+    layers.matmul,
+    control.branch,
+]
+SEQUENCE = [*attention.STEPS * 3, *arithmetic.STEPS, *views.SIMPLE, layers.recurrent,
+            *[quantized.dynamic_layer] * 3, quantized.narrow_weights]  # fmt: skip
+HEAVY = [*[layers.wide_conv, layers.wide_matmul] * 2, layers.conv, quantized.qdq_conv,
+         quantized.qdq_matmul, arithmetic.function, arithmetic.softmax,
+         attention.layer_norm]  # fmt: skip
+ALL = [*FLOAT, *attention.STEPS, *integers.STEPS, *quantized.STEPS, *control.STEPS, *bounded.STEPS]
+BYTES = ("float32", "int8", "uint8")
+
+FAMILIES = [
+    Family("floats", _any_shape, FLOAT, 16),
+    Family("layouts", _image_shape, LAYOUT, 10),
+    Family("images", _image_shape, IMAGE, 7, chained=0.85),
+    Family("rows", _tall_shape, IMAGE, 4, chained=1, outer_layer=layers.conv),
+    Family("large", _large_shape, HEAVY, 3),
+    Family("quantized", _any_shape, [*quantized.STEPS, *views.SIMPLE[:4]], 6, BYTES),
+    Family("quantized images", _image_shape, quantized.IMAGE, 5, BYTES, 0.85),
+    Family("quantized rows", _tall_shape, quantized.IMAGE, 3, BYTES, 1, quantized.qdq_conv),
+    Family("integers", _any_shape, INTEGER, 16, ("float32", "bool", *integers.TYPES)),
+    Family("control", _small_shape, CONTROL, 6),
+    Family("bounded", _small_shape, BOUNDED, 9, ("float32", "float32", "int64")),
+    Family("attention", _sequence_shape, SEQUENCE, 4),
+    Family("mixed", _any_shape, ALL, 11),
+]
+
+
+def family_of(seed):
+    return FAMILIES[seed % len(FAMILIES)]
+
+
+def _outer_layer(b, family, filter_counts):
+    b.filters = b.r.choice(filter_counts)
+    results = b.grow([family.outer_layer], 1, chained=1) if family.outer_layer else []
+    b.filters = None
+    return results
+
+
+def _grow(b, family):
+    b.pool.append(b.input(b.draw(family.shape(b), b.r.choice(family.dtypes))))
+    count = b.r.randint(family.most_steps // 2, family.most_steps)
+    made = _outer_layer(b, family, [8, 9, 12, 16])
+    made += b.grow(family.steps, count, family.chained)
+    return made + _outer_layer(b, family, [1, 2, 3])
+
+
+def generate(seed):
+    b, family, made = Builder(seed), family_of(seed), []
+    while not made:
+        made = _grow(b, family)
+    read = names_read(b.nodes)
+    outputs = [y for y in made if y.name not in read or b.chance(0.05)] or made[-1:]
+    model = model_of(b.graph(b.inputs, list(dict.fromkeys(outputs))))
+    feeds = {x.name: x.value for x in b.inputs}
+    tolerances = {y.name: y.tolerance for y in made}
+    return Case(model, feeds, tolerances, draw_settings(b.r, bool(family.outer_layer), b.is_heavy))

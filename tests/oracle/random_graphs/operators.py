@@ -1,0 +1,30 @@
+"""What the generator must know of operators, beyond what running them shows."""
+
+
+def _names(text):
+    return frozenset(text.split())
+
+
+# These round nothing: they move or choose elements.
+EXACT = _names("""
+    Abs ArgMax ArgMin Cast Clip Compress Concat ConcatFromSequence ConstantOfShape DepthToSpace
+    Equal Expand Flatten Gather GatherElements GatherND GlobalMaxPool Greater GreaterOrEqual
+    Identity Less LessOrEqual Max MaxPool Min Neg NonMaxSuppression NonZero OneHot Pad ReduceMax
+    ReduceMin Relu Reshape ReverseSequence Shape Size Slice SpaceToDepth Split Squeeze Tile TopK
+    Transpose Trilu Unique Unsqueeze Where
+""")
+
+# Their results are exact once their inputs are clear of the edges.
+JUMPS = _names("Ceil Floor Hardmax Round Sign")
+
+# As docs/bounded-outputs.md lists them, less those that allow only the first axis to be bounded.
+AFTER_BOUNDED = JUMPS - {"Hardmax"} | _names("""
+    Abs Add And ArgMax ArgMin Atan BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast Clip
+    Compress Concat ConstantOfShape Cos CumSum DequantizeLinear Div Elu Equal Erf Exp Expand Flatten
+    Gather GatherElements GatherND Gelu Greater GreaterOrEqual HardSigmoid HardSwish Identity If
+    LeakyRelu Less LessOrEqual Log LogSoftmax MatMul Max Mean Min Mish Mod Mul Neg NonZero Not Or
+    PRelu Pad Pow QuantizeLinear Range Reciprocal ReduceL1 ReduceL2 ReduceLogSumExp ReduceMax
+    ReduceMean ReduceMin ReduceSum ReduceSumSquare Relu Reshape ScatterElements ScatterND Selu Shape
+    Sigmoid Sin Size Slice Softmax Softplus Softsign Split Sqrt Squeeze Sub Sum Tanh Tile TopK
+    Transpose Unique Unsqueeze Where Xor
+""")

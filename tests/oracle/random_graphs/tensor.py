@@ -1,0 +1,67 @@
+"""A tensor of a graph that is being drawn: its value, and how far rounding could move that."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+# A result may be this many times further from the oracle's than the furthest shadow.
+TOLERATED_ERRORS = 16
+
+
+class Declined(Exception):
+    """The step does not suit its tensor, or its result could not be judged soundly."""
+
+
+def need(condition):
+    if not condition:
+        raise Declined
+
+
+def largest(array):
+    """The greatest finite magnitude."""
+    sizes = np.abs(array, dtype=float)
+    return float(sizes.max(initial=0, where=np.isfinite(sizes)))
+
+
+@dataclass(eq=False)
+class Tensor:
+    name: str
+    value: np.ndarray
+    # The value as it comes out with noise for each rounding. There are none if it is exact.
+    shadows: list = field(default_factory=list)
+    # What its sources imply: "bounded", "dequantized", "wide" (from 16 bits), "approximate".
+    traits: frozenset = frozenset()
+    # Of a dequantized tensor: the steps, the scale and the zero point.
+    grid: tuple | None = None
+    # Of steps that lie too near a tie: how far each may be off. Nothing may read them.
+    slack: np.ndarray | None = None
+
+    @property
+    def shape(self):
+        return list(self.value.shape)
+
+    @property
+    def rank(self):
+        return self.value.ndim
+
+    @property
+    def dtype(self):
+        return self.value.dtype
+
+    @property
+    def is_float(self):
+        return self.dtype == np.float32
+
+    @property
+    def error(self):
+        with np.errstate(invalid="ignore"):
+            return max((largest(shadow - self.value) for shadow in self.shadows), default=0.0)
+
+    @property
+    def margin(self):
+        """How far the value must stay from any edge at which a result jumps."""
+        return 4 * self.error
+
+    @property
+    def tolerance(self):
+        return TOLERATED_ERRORS * self.error if self.slack is None else self.slack
