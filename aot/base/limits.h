@@ -29,7 +29,7 @@ typedef struct Allowance {
 #define FOLDING_STEPS ((Allowance){1 << 18, 16})
 #else
 #define MEMORY_BYTES ((Allowance){768 << 20, 2048})
-#define FOLDING_STEPS ((Allowance){1 << 27, 256})
+#define FOLDING_STEPS ((Allowance){1 << 25, 64})
 #endif
 #define PARSED_BYTES ((Allowance){1 << 20, 48})
 

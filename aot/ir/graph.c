@@ -38,12 +38,27 @@ Value *graph_input(Graph *g, const char *name, DType dtype, Dims shape)
     return add_input(g, name, dtype, shape);
 }
 
-/* A known value is built again inside the body, where it can fold and be packed. */
-static Value *rebuilt(Graph *g, const Value *outer)
+static const char *key_of(Context *ctx, const Value *value)
+{
+    return format(ctx, "%d", value->id);
+}
+
+/* NULL for an outer value that nothing stands for yet. */
+static Value *local_for(const Graph *g, Value *value)
+{
+    return value->node->graph == g ? value : map_get(&g->locals, key_of(g->ctx, value));
+}
+
+static const Value *static_form(const Value *value)
+{
+    while (value->node->resolved)
+        value = value->node->resolved;
+    return value;
+}
+
+static Value *copy_of(Graph *g, const Value *outer)
 {
     const Node *node = outer->node;
-    if (node->resolved)
-        return rebuilt(g, node->resolved);
     Node *copy = graph_add(g, node->op, node->attrs, node->inputs.items, node->inputs.count);
     int index = 0;
     while (node->outputs.items[index] != outer)
@@ -55,27 +70,49 @@ static Value *rebuilt(Graph *g, const Value *outer)
     return value;
 }
 
+static Value *first_outer_input(const Graph *g, const Node *node)
+{
+    EACH (Value, input, node->inputs)
+        if (!local_for(g, input))
+            return input;
+    return NULL;
+}
+
+/* A known value is built again inside the body, where it can fold and be packed. With a stack of
+ * its own, since a chain of constants may be as long as the model. */
+static void rebuild(Graph *g, Value *value)
+{
+    Values pending = {0};
+    PUSH(g->ctx, pending, value);
+    while (pending.count) {
+        const Value *top = pending.items[pending.count - 1], *form = static_form(top);
+        Value *missing = first_outer_input(g, form->node);
+        if (missing) {
+            PUSH(g->ctx, pending, missing);
+            continue;
+        }
+        map_put(g->ctx, &g->locals, key_of(g->ctx, top), copy_of(g, form));
+        pending.count--;
+    }
+}
+
 static Value *localize(Graph *g, Value *value)
 {
     if (value->extents)
         refuse_bounded(g, value);
-    if (value->node->graph == g)
-        return value;
+    Value *local = local_for(g, value);
+    if (local)
+        return local;
     ENSURE(g->parent);
-    for (int i = 0; i < g->seen.count; i++)
-        if (g->seen.items[i] == value)
-            return g->local.items[i];
-    Value *local;
     if (value->is_known) {
-        local = localize(g, rebuilt(g, value));
-    } else {
-        Value *outer = localize(g->parent, value);
-        PUSH(g->ctx, g->captured, outer);
-        local = add_input(g, value->name, value->dtype, value->shape);
-        local->follows_extent = value->follows_extent;
+        rebuild(g, value);
+        return local_for(g, value);
     }
-    PUSH(g->ctx, g->seen, value);
-    PUSH(g->ctx, g->local, local);
+    Value *outer = localize(g->parent, value);
+    PUSH(g->ctx, g->captured, outer);
+    local = add_input(g, value->name, value->dtype, value->shape);
+    local->follows_extent = value->follows_extent;
+    map_put(g->ctx, &g->locals, key_of(g->ctx, value), local);
     return local;
 }
 

@@ -4,6 +4,7 @@
 #define AOT_IR_GRAPH_H
 
 #include "aot/base/list.h"
+#include "aot/base/map.h"
 #include "aot/ir/code.h"
 #include "aot/ir/dims.h"
 
@@ -93,8 +94,8 @@ struct Graph {
     Graph *parent;
     Nodes nodes;
     Values inputs, outputs;
-    Values captured;    /* the outer values behind the last inputs */
-    Values seen, local; /* every outer value used so far, and what stands for it here */
+    Values captured; /* the outer values behind the last inputs */
+    Map locals;      /* by the id of each outer value used so far, what stands for it here */
 };
 
 Module *module_new(Context *ctx);

@@ -49,7 +49,8 @@ static Verdict judge(const Value *value, const Verdict *verdicts, bool is_last,
                     node_work(node) <= *spare_steps && !as_fill(value) &&
                     (is_last || !verdict.is_dequantized);
     if (verdict.folds) {
-        *spare_steps -= node_work(node);
+        /* A chain of views is run as one. */
+        *spare_steps -= node->op->fusion == FUSION_VIEW ? 0 : node_work(node);
         verdict.bytes = bytes;
         verdict.is_widened = false;
     }

@@ -87,10 +87,10 @@ static void write_buffer(Memory *m, Buffer *buffer)
     m->written_at[buffer->number] = stamp_buffer(m, buffer, m->writes.count);
 }
 
-/* Each kernel's share. Like folding, a replay runs the loops at compile time. */
+/* Each kernel's share. A step of a replay takes about a quarter as long as one of folding. */
 static int64_t replay_effort(const Program *program)
 {
-    return FOLDING_STEPS.base / program->kernels.count;
+    return 4 * FOLDING_STEPS.base / program->kernels.count;
 }
 
 static void check_sharing(const Memory *m, const Kernel *kernel, const Argument *result)

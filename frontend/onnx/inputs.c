@@ -96,16 +96,19 @@ static void fix_shape(Inputs *inputs, Input *input, Dims shape)
             map_put(ctx, &inputs->symbols, input->symbols[i], &input->shape.at[i]);
 }
 
-static void apply_symbols(Inputs *inputs)
+static void apply_symbols_to(const Inputs *inputs, Input *input)
 {
-    EACH (Input, input, inputs->all) {
-        for (int i = 0; i < input->shape.rank; i++) {
-            const int64_t *extent =
-                input->symbols[i] ? map_get(&inputs->symbols, input->symbols[i]) : NULL;
-            if (extent && input->shape.at[i] == OPEN)
-                input->shape.at[i] = *extent;
-        }
+    for (int i = 0; i < input->shape.rank; i++) {
+        const int64_t *extent = input->symbols[i] ? map_get(&inputs->symbols, input->symbols[i]) : NULL;
+        if (extent && input->shape.at[i] == OPEN)
+            input->shape.at[i] = *extent;
     }
+}
+
+static void apply_symbols(const Inputs *inputs)
+{
+    EACH (Input, input, inputs->all)
+        apply_symbols_to(inputs, input);
 }
 
 static void apply_dim(Inputs *inputs, const char *text)
@@ -234,6 +237,7 @@ static void assume_one_sample(Inputs *inputs)
     Text names = {.ctx = ctx}, flags = {.ctx = ctx};
     int count = 0;
     EACH (Input, input, inputs->all) {
+        apply_symbols_to(inputs, input);
         if (input->is_initializer || input->shape.rank == 0 || input->shape.at[0] != OPEN)
             continue;
         const char *symbol = input->symbols[0];
@@ -243,8 +247,8 @@ static void assume_one_sample(Inputs *inputs)
         input->shape.at[0] = 1;
         if (symbol)
             map_put(ctx, &inputs->symbols, symbol, &input->shape.at[0]);
-        apply_symbols(inputs);
     }
+    apply_symbols(inputs);
     if (count)
         note(ctx,
              "the first dimension of the input%s %s is open, and is taken as 1; %s sets another",

@@ -171,6 +171,7 @@ static bool gather_inputs(OnnxNode *n)
  * input at once. Returns whether the node was built. */
 static bool try_build(OnnxNode *n, bool is_complete)
 {
+    enum { MOST_FAILURES = 1000 }; /* each searches the graph */
     Context *ctx = n->g->ctx;
     Importer *importer = n->scope->importer;
     int depth = importer->depth;
@@ -181,6 +182,8 @@ static bool try_build(OnnxNode *n, bool is_complete)
         fail_again(ctx, ctx->error);
     if (!importer->first_unknown)
         importer->first_unknown = ctx->error;
+    if (is_complete && ++importer->failure_count > MOST_FAILURES)
+        fail_again(ctx, importer->first_unknown);
     context_try(ctx, require_shape_inputs, n);
     return false;
 }

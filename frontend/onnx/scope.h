@@ -15,6 +15,7 @@ typedef struct Importer {
     int node_count;            /* so far, with functions expanded */
     int depth;                 /* of functions and bodies */
     const char *first_unknown; /* the first error that --const can cure */
+    int failure_count; /* of the nodes that were passed over to find more of those */
     StringList notes;          /* held back, since a body may be imported again or dropped */
 } Importer;
 
