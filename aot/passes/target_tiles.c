@@ -86,12 +86,17 @@ static Value *pack_weights(Graph *g, const Plan *plan, Value *weights)
     return fold_value(g, is_wide ? op_cast(g, packed, DT_I16) : packed);
 }
 
+/* One number for each filter, as [groups, panels, width]. */
+static Value *pack_by_filter(Graph *g, const Plan *plan, Value *numbers)
+{
+    return fold_value(g, op_pick(g, in_panels(g, plan, numbers), 0, 0));
+}
+
 /* The tiles that add 128 to their input take it off again by these. */
 static Value *weight_sums(Graph *g, const Plan *plan, Value *weights)
 {
     Value *matrix = op_flatten(g, op_cast(g, weights, DT_I32), weights->shape.rank - 1);
-    return fold_value(g,
-                      op_pick(g, in_panels(g, plan, op_reduce(g, OP_ADD, matrix, AXIS(0))), 0, 0));
+    return pack_by_filter(g, plan, op_reduce(g, OP_ADD, matrix, AXIS(0)));
 }
 
 /* Sets the inputs before the bias. Those that the tiles do not read stand empty. */
@@ -112,7 +117,7 @@ static void set_operands(Graph *g, const Plan *plan, Value *x, Value *weights, V
 static Value *pack_parameter(Graph *g, const Plan *plan, Value *parameter)
 {
     if (value_count(parameter) > 1)
-        return fold_value(g, op_pick(g, in_panels(g, plan, parameter), 0, 0));
+        return pack_by_filter(g, plan, parameter);
     Value *one = op_reshape(g, parameter, DIMS(1));
     return fold_value(g, op_broadcast_to(g, one, DIMS(plan->tile.width)));
 }

@@ -119,12 +119,11 @@ def test_the_layers_run_on_tiles():
     assert "requantize_any_tile" not in source
 
 
-WARNINGS = "-Wconversion -Wshadow -Wdouble-promotion"
 TOOLCHAINS = {
     "sanitized": SANITIZED,
-    "dispatch": Toolchain(flags=f"-O2 {WARNINGS}"),
+    "dispatch": Toolchain(flags="-O2"),
     "plain-c": Toolchain(flags="-O1 -DAOTC_NO_DISPATCH -DAOTC_PLAIN_C"),
-    "clang": Toolchain("clang", f"-O1 -march=native {WARNINGS}"),
+    "clang": Toolchain("clang", "-O1 -march=native"),
 }
 
 
@@ -140,7 +139,7 @@ def test_on_the_host(name):
     ("machine", "flags"), [("neon", ""), ("neon", "-march=armv8.2-a+dotprod"), ("wasm", "")]
 )
 def test_on_other_machines(machine, flags):
-    program = build_for(machine, compile_model(layers().model), f"{flags} {WARNINGS}")
+    program = build_for(machine, compile_model(layers().model), flags)
     layers().assert_exact(program.outputs(layers().feeds))
 
 

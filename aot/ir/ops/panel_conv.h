@@ -11,7 +11,7 @@ typedef struct PanelConvAttrs {
     bool is_short;         /* every panel is, and stays so when the model is retrained */
     int64_t filters;       /* in each group; a depthwise convolution counts as one group */
     int64_t height, width; /* of the tile; by patches, there are at least `height` pixels */
-    /* The target's runtime pieces. If `widen` is set, it makes each of the tile's rows. */
+    /* The target's runtime pieces. If `widen` is set, it makes the tile's operands. */
     const char *tile, *widen, *copy, *fill, *requantize;
 } PanelConvAttrs;
 
@@ -34,15 +34,14 @@ enum {
     PANEL_CONV_INPUT_COUNT
 };
 
-/* Takes the inputs before the bias, and gives the sums: int32 for int8 data, and otherwise float32.
- */
+/* Takes the inputs before the bias, and gives the sums: int32 for int8 data, or else float32. */
 Value *op_panel_conv(Graph *g, Value *const *inputs, PanelConvAttrs attrs);
 /* Takes them all, and gives int8. */
 Value *op_requantized_panel_conv(Graph *g, Value *const *inputs, PanelConvAttrs attrs);
 
 /* A block's height and width, and the depth that is read at a tap, are multiples of these. */
 enum { BLOCK_ROW_UNIT = 12, BLOCK_COLUMN_UNIT = 16, BLOCK_DEPTH_UNIT = 4 };
-/* A block's tile reads a window as taps of `depth` values side by side. */
+/* A block's tile reads a window as taps. This is how many values lie side by side at each. */
 int64_t block_conv_depth(const PanelConvAttrs *attrs, Dims input);
 /* Where the taps lie in the padded input. A depthwise tile's come in pairs. */
 Value *block_conv_taps(Graph *g, const PanelConvAttrs *attrs, Dims input);

@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 
 from . import scratch
-from .aotc import Compilation
+from .aotc import TIMEOUT_SECONDS, Compilation
 from .models import Feeds
-from .program import TIMEOUT_SECONDS, Toolchain
+from .program import Toolchain
 from .tensors import dtype_named, from_bytes, to_bytes
 
 BOCHS = os.environ.get("BOCHS", "bochs")
@@ -86,14 +86,17 @@ def build(compilation: Compilation, toolchain: Toolchain) -> BareProgram:
     """For a model with `--io workspace`."""
     folder = scratch.new_folder()
     bare = ["-nostdlib", "-static", "-fno-pie", "-fno-stack-protector", "-Wl,--build-id=none"]
-    bare += [f"-DPROGRAM={PROGRAM}", f"-DWORKSPACE={WORKSPACE}"]
-    start = ["-Wl,-Ttext=0,-e0,--oformat=binary", HERE / "bochs_start.S"]
+    start = [f"-DPROGRAM={PROGRAM}", "-Wl,-Ttext=0,-e0,--oformat=binary", HERE / "bochs_start.S"]
     Toolchain("gcc").run(*bare, *start, "-o", folder / "start")
     script = folder / "program.ld"
-    script.write_text(
-        f"OUTPUT_FORMAT(binary) SECTIONS {{ .init {PROGRAM} : {{ *(.init) *(.bss) }} }}"
-    )
-    sources = ["-I", compilation.folder, HERE / "bochs_main.c", *compilation.folder.glob("*.c")]
+    end = WORKSPACE + compilation.manifest["workspace_bytes"]
+    script.write_text(f"""
+        OUTPUT_FORMAT(binary)
+        SECTIONS {{ .init {PROGRAM} : {{ *(.init) *(.bss) }} }}
+        workspace = {WORKSPACE};
+        workspace_end = {end};
+    """)
+    sources = [HERE / "bochs_main.c", *compilation.folder.glob("*.c")]
     toolchain.run(*bare, "-T", script, *sources, "-lgcc", "-o", folder / "code")
     return BareProgram(
         (folder / "start").read_bytes(), (folder / "code").read_bytes(), compilation.manifest

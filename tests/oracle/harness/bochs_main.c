@@ -1,8 +1,11 @@
-/* Runs a model once on a bare PC, for bochs.py, which has put the workspace at WORKSPACE. */
+/* Runs a model once on a bare PC, for bochs.py. */
 #include <stddef.h>
 #include <stdint.h>
 
-#include "model.h"
+#ifdef __x86_64__
+/* The linker is told where the workspace was put. */
+extern char workspace[], workspace_end[];
+int model_run(void *memory);
 
 enum { CONSOLE_PORT = 0xe9, SHUTDOWN_PORT = 0x8900 };
 
@@ -32,8 +35,6 @@ static void send(uint16_t port, const void *bytes, size_t count)
 
 __attribute__((section(".init"))) void start(void)
 {
-    model_workspace *workspace =
-        (model_workspace *)WORKSPACE; /* NOLINT(performance-no-int-to-ptr) */
     __builtin_cpu_init();
     SAY(CONSOLE_PORT, "features:");
     SAY_IF_FOUND("avx2");
@@ -42,9 +43,10 @@ __attribute__((section(".init"))) void start(void)
 #if __GNUC__ >= 11
     SAY_IF_FOUND("avxvnni");
 #endif
-    if (model_run(workspace) == MODEL_OK) {
+    if (model_run(workspace) == 0) {
         SAY(CONSOLE_PORT, "workspace:");
-        send(CONSOLE_PORT, workspace, sizeof *workspace);
+        send(CONSOLE_PORT, workspace, (uintptr_t)workspace_end - (uintptr_t)workspace);
     }
     SAY(SHUTDOWN_PORT, "Shutdown");
 }
+#endif

@@ -1,6 +1,5 @@
 """Builds a model for another instruction set, to run in QEMU or Node."""
 
-import shlex
 import shutil
 from pathlib import Path
 
@@ -40,8 +39,4 @@ def build_for(machine: str, compilation: Compilation, more_flags: str = "") -> P
         shutil.which(compiler.split()[0]) and Path(library).exists() and shutil.which(runner[0])
     ):
         pytest.skip(f"{compiler}, its C library or {runner[0]} is not installed")
-    program = build(compilation, Toolchain(compiler, f"{flags} {more_flags}"))
-    script = program.executable.with_name("run")
-    script.write_text(f'#!/bin/sh\nexec {shlex.join([*runner, str(program.executable)])} "$@"\n')
-    script.chmod(0o755)
-    return Program(script, program.manifest)
+    return build(compilation, Toolchain(compiler, f"{flags} {more_flags}", runner=tuple(runner)))
