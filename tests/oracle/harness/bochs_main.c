@@ -9,17 +9,30 @@ int model_run(void *memory);
 
 enum { CONSOLE_PORT = 0xe9, SHUTDOWN_PORT = 0x8900 };
 
+/* These store through volatile, or the compiler would make them call themselves. */
+static void *copy(void *to, const void *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const size_t at = (uintptr_t)to <= (uintptr_t)from ? i : count - 1 - i;
+        ((volatile char *)to)[at] = ((const char *)from)[at];
+    }
+    return to;
+}
+
 void *memcpy(void *to, const void *from, size_t count)
 {
-    void *next = to;
-    __asm__ volatile("rep movsb" : "+D"(next), "+S"(from), "+c"(count) : : "memory");
-    return to;
+    return copy(to, from, count);
+}
+
+void *memmove(void *to, const void *from, size_t count)
+{
+    return copy(to, from, count);
 }
 
 void *memset(void *to, int value, size_t count)
 {
-    void *next = to;
-    __asm__ volatile("rep stosb" : "+D"(next), "+c"(count) : "a"(value) : "memory");
+    while (count--)
+        ((volatile char *)to)[count] = (char)value;
     return to;
 }
 
