@@ -1,5 +1,6 @@
 #include "aot/base/progress.h"
 #include "aot/ir/dump.h"
+#include "aot/ir/numbering.h"
 #include "aot/ir/ops/control.h"
 #include "aot/ir/verify.h"
 #include "aot/passes/passes.h"
@@ -40,8 +41,11 @@ const char *pass_name(int index)
 
 static void run_everywhere(GraphPass *pass, Graph *g, const Options *options)
 {
+    Numbering numbering = g->parent ? number_locally(g) : (Numbering){0};
     pass(g, options);
     graph_verify(g);
+    if (g->parent)
+        restore_numbering(g, &numbering);
     EACH (const Node, node, g->nodes)
         for (int i = 0; node_body(node, i); i++)
             run_everywhere(pass, node_body(node, i), options);
