@@ -117,8 +117,8 @@ static Value *rewrite_matmul(Graph *g, Node *node, void *data)
     Value *values = by_heads(g, node, 1);
     AttentionAttrs attrs = plan_attention(queries->shape, values->shape, pass->options);
 
-    keys = pack(g, keys, attrs.keys.width);
-    values = pack(g, values, attrs.values.width);
+    keys = pack_columns(g, keys, attrs.keys.width);
+    values = pack_columns(g, values, attrs.values.width);
     Value *scores = op_reshape(g, input_of(match->softmax, 0),
                                dims_with(queries->shape, 2, attrs.keys.columns));
     Value *for_nan = match->nan_filter ? input_of(match->nan_filter, 1) : NULL;

@@ -25,7 +25,7 @@ static Value *tile_matmul(Graph *g, Value *a, Value *b, const Target *target)
     }
     Problem p = {value_dim(a, -2), 1, value_dim(b, -1), value_dim(a, -1), false};
     Tile tile = best_tile(p, target);
-    Value *product = op_tiled_matmul(g, a, pack(g, b, tile.width), tile);
+    Value *product = op_tiled_matmul(g, a, pack_columns(g, b, tile.width), tile);
     return shares_weights ? op_reshape(g, product, shape) : product;
 }
 
@@ -122,7 +122,8 @@ static Value *tile_conv(Graph *g, const Node *node, const Target *target)
         return NULL;
     Value *matrices =
         op_move_axis(g, op_reshape(g, weights, DIMS(p.depth, groups, p.columns)), 1, 0);
-    return op_tiled_conv(g, x, pack(g, matrices, tile.width), &conv.window, is_depthwise, tile);
+    return op_tiled_conv(g, x, pack_columns(g, matrices, tile.width), &conv.window, is_depthwise,
+                         tile);
 }
 
 static Value *tile_node(Graph *g, Node *node, void *data)

@@ -97,7 +97,7 @@ Value *finish_packing(Graph *g, Value *packed, const Value *source)
     return op_cast(g, is_stored_constant(source) ? fold_value(g, packed) : packed, DT_F32);
 }
 
-Value *pack(Graph *g, Value *matrix, int64_t width)
+Value *pack_columns(Graph *g, Value *matrix, int64_t width)
 {
     return finish_packing(g, in_strips(g, in_panels(g, matrix, width)), matrix);
 }

@@ -25,6 +25,6 @@ Value *in_strips(Graph *g, Value *panels);
 /* Stored weights are packed now, whatever the padding adds; anything else is packed in each run. */
 Value *finish_packing(Graph *g, Value *packed, const Value *source);
 /* All three. */
-Value *pack(Graph *g, Value *matrix, int64_t width);
+Value *pack_columns(Graph *g, Value *matrix, int64_t width);
 
 #endif
