@@ -50,7 +50,8 @@ def anchor(heading):
 def all_pages():
     """In the order that the README gives them, so a page may use what an earlier one made."""
     readme = (ROOT / "README.md").read_text()
-    manual = sorted(ROOT.glob("docs/*.md"), key=lambda page: readme.rfind(f"(docs/{page.name})"))
+    places = {name: i for i, name in enumerate(re.findall(r"\(docs/([\w-]+\.md)\)", readme))}
+    manual = sorted(ROOT.glob("docs/*.md"), key=lambda p: (places.get(p.name, len(readme)), p))
     pages = [ROOT / "README.md", *manual, *sorted(ROOT.glob("examples/*/README.md"))]
     return [page.relative_to(ROOT) for page in pages]
 
