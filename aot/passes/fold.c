@@ -21,6 +21,7 @@ typedef struct Verdict {
     int64_t bytes;    /* what it adds to the weights, folded or not */
     const char *name; /* of the largest constant behind it */
     int64_t named_bytes;
+    int64_t steps; /* that it would take to compute, beyond what folds */
     bool is_dequantized; /* the integer pass wants the steps behind it */
 } Verdict;
 
@@ -32,9 +33,11 @@ static Verdict judge(const Value *value, const Verdict *verdicts, bool is_last,
     if (node->op == &CONSTANT_OP)
         return (Verdict){true, false, bytes, value->name, bytes};
     Verdict verdict = {.is_dequantized = node->op == &DEQUANTIZE_OP};
+    verdict.steps = node->op->fusion == FUSION_VIEW ? 0 : node_work(node); /* views run as one */
     EACH (const Value, input, node->inputs) {
         const Verdict *source = &verdicts[input->id];
         verdict.bytes = min64(verdict.bytes + source->bytes, INT64_MAX / 2);
+        verdict.steps = min64(verdict.steps + source->steps, INT64_MAX / 4);
         verdict.is_dequantized |= source->is_dequantized && node->op->fusion == FUSION_VIEW;
         verdict.is_widened |= source->is_widened;
         verdict.is_widened |= input->is_trained && value_count(input) == value_count(value) &&
@@ -46,11 +49,11 @@ static Verdict judge(const Value *value, const Verdict *verdicts, bool is_last,
     }
     bool is_expression = node->op->element || verdict.is_widened;
     verdict.folds = bytes <= verdict.bytes + (is_expression ? SMALL_BYTES : TABLE_BYTES) &&
-                    node_work(node) <= *spare_steps && !as_fill(value) &&
+                    max64(verdict.steps, node_work(node)) <= *spare_steps && !as_fill(value) &&
                     (is_last || !verdict.is_dequantized);
     if (verdict.folds) {
-        /* A chain of views is run as one. */
-        *spare_steps -= node->op->fusion == FUSION_VIEW ? 0 : node_work(node);
+        *spare_steps -= verdict.steps;
+        verdict.steps = 0;
         verdict.bytes = bytes;
         verdict.is_widened = false;
     }

@@ -182,9 +182,9 @@ static bool try_build(OnnxNode *n, bool is_complete)
         fail_again(ctx, ctx->error);
     if (!importer->first_unknown)
         importer->first_unknown = ctx->error;
-    if (is_complete && ++importer->failure_count > MOST_FAILURES)
+    bool lacks_shape = !context_try(ctx, require_shape_inputs, n);
+    if ((is_complete || lacks_shape) && ++importer->failure_count > MOST_FAILURES)
         fail_again(ctx, importer->first_unknown);
-    context_try(ctx, require_shape_inputs, n);
     return false;
 }
 

@@ -210,7 +210,12 @@ const Op ELEMWISE_SUM_OP = {"elemwise_sum", FUSION_ELEMENTWISE, INPUT_NAMES("off
 Value *op_elemwise_sum(Graph *g, Value *const *inputs, int count)
 {
     ENSURE(count > 0);
-    return graph_apply(g, &ELEMWISE_SUM_OP, NULL, inputs, count);
+    if (count <= MOST_OPERANDS)
+        return graph_apply(g, &ELEMWISE_SUM_OP, NULL, inputs, count);
+    Value *sum = inputs[0];
+    for (int i = 1; i < count; i++)
+        sum = op_elemwise_sum(g, (Value *[]){sum, inputs[i]}, 2);
+    return sum;
 }
 
 typedef struct GuardAttrs {

@@ -50,14 +50,11 @@ const Op CONCAT_OP = {
     .piece_offset = concat_offset,
 };
 
-/* Each piece is a parameter of the kernel, and C promises only 127 of those. */
-enum { MOST_PIECES = 120 };
-
 static Value *concat_in_groups(Graph *g, const Values *pieces, int axis)
 {
     Values groups = {0};
-    for (int i = 0; i < pieces->count; i += MOST_PIECES) {
-        int count = (int)min64(pieces->count - i, MOST_PIECES);
+    for (int i = 0; i < pieces->count; i += MOST_OPERANDS) {
+        int count = (int)min64(pieces->count - i, MOST_OPERANDS);
         PUSH(g->ctx, groups, op_concat(g, pieces->items + i, count, axis));
     }
     return op_concat(g, groups.items, groups.count, axis);
@@ -72,7 +69,7 @@ Value *op_concat(Graph *g, Value *const *inputs, int count, int axis)
             PUSH(g->ctx, pieces, inputs[i]);
     if (pieces.count <= 1)
         return pieces.count ? pieces.items[0] : inputs[0];
-    if (pieces.count > MOST_PIECES)
+    if (pieces.count > MOST_OPERANDS)
         return concat_in_groups(g, &pieces, axis);
     return graph_apply(g, &CONCAT_OP, &(AxisAttrs){axis}, pieces.items, pieces.count);
 }
