@@ -21,7 +21,7 @@ typedef struct Verdict {
     int64_t bytes;    /* what it adds to the weights, folded or not */
     const char *name; /* of the largest constant behind it */
     int64_t named_bytes;
-    int64_t steps; /* that it would take to compute, beyond what folds */
+    int64_t steps;       /* that it would take to compute, beyond what folds */
     bool is_dequantized; /* the integer pass wants the steps behind it */
 } Verdict;
 
@@ -108,10 +108,12 @@ static void fold(Graph *g, bool with_views)
     graph_sweep(g);
     Verdict *verdicts = NEW_ARRAY(g->ctx, Verdict, g->module->value_count);
     /* What is not folded is computed at run time, so this stays well within the limit. */
-    int64_t spare_steps = steps_left(g->ctx) / 2;
+    const int64_t reserve = steps_left(g->ctx) / 2;
+    int64_t spare_steps = reserve;
     Nodes old = g->nodes;
     g->nodes = (Nodes){0};
     EACH (Node, node, old) {
+        spare_steps = min64(spare_steps, steps_left(g->ctx) - reserve);
         bool all_fold = true;
         EACH (const Value, output, node->outputs) {
             if (output->is_known)

@@ -251,6 +251,7 @@ static int64_t schedule_graph(Scheduler *s, Graph *g, Steps *steps)
             macs += schedule_if(s, node, steps);
         else if (node->op == &LOOP_OP)
             macs += schedule_loop(s, node, steps);
+        macs = min64(macs, MAX_ELEMENTS * MAX_ELEMENTS); /* as many as one node can have */
     }
     return macs;
 }

@@ -19,10 +19,12 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests" / "oracle"))
 
 import harness  # noqa: E402
+from random_graphs.generate import generate  # noqa: E402
 
 LARGEST_SEED = 16384
 # Each run of a model with many elements takes as long as a hundred others.
 LARGEST_CONSTANT = 256
+RANDOM_GRAPHS = 200
 TESTS = """attention bad_input bounded classical command_line control_flow elementwise importer
     integer_kernels layers memory optimisation quantized_operators recurrent sequences signal state
     tensor_operators tiles""".split()  # noqa: SIM905
@@ -126,3 +128,5 @@ if __name__ == "__main__":
     save_arrays(out)
     save_from_onnx(out)
     save_from_tests(out)
+    for seed in range(RANDOM_GRAPHS):
+        save(out / "model", with_typed_data(generate(seed).model))
