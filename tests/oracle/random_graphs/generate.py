@@ -7,10 +7,22 @@ from .builder import Builder, names_read
 from .case import Case
 from .evaluate import model_of
 from .settings import draw_settings
-from .steps import arithmetic, attention, bounded, control, integers, layers, quantized, views
+from .steps import (
+    arithmetic,
+    attention,
+    bounded,
+    control,
+    formulas,
+    integers,
+    layers,
+    quantized,
+    views,
+)
 
 
 def _any_shape(b):
+    if b.chance(0.08):
+        return [b.r.randint(1, 2), b.extent(), *(b.r.randint(1, 6) for _ in range(3))]
     return [b.r.choice([1, 1, 2, 3]), *(b.extent() for _ in range(b.r.choice([1, 2, 2, 3, 3])))]
 
 
@@ -56,7 +68,7 @@ class Family:
     outer_layer: Callable | None = None
 
 
-FLOAT = [*views.STEPS, *arithmetic.STEPS, *layers.STEPS, *attention.NORMS]
+FLOAT = [*views.STEPS, *arithmetic.STEPS, *layers.STEPS, *attention.NORMS, *formulas.STEPS]
 IMAGE = [*layers.IMAGE * 2, *arithmetic.POINTWISE]
 LAYOUT = [*layers.IMAGE, *FLOAT, *views.SIMPLE]
 INTEGER = [*integers.STEPS * 2, *views.STEPS]
@@ -69,11 +81,12 @@ BOUNDED = [
     layers.matmul,
     control.branch,
 ]
-SEQUENCE = [*attention.STEPS * 3, *arithmetic.STEPS, *views.SIMPLE, layers.recurrent,
+SEQUENCE = [*attention.STEPS * 3, *formulas.STEPS * 8,
+            *arithmetic.STEPS, *views.SIMPLE, layers.recurrent,
             *[quantized.dynamic_layer] * 3, quantized.narrow_weights]  # fmt: skip
 HEAVY = [*[layers.wide_conv, layers.wide_matmul] * 2, layers.conv, quantized.qdq_conv,
          quantized.qdq_matmul, arithmetic.function, arithmetic.softmax,
-         attention.layer_norm]  # fmt: skip
+         attention.layer_norm, attention.attention, *formulas.STEPS]  # fmt: skip
 ALL = [*FLOAT, *attention.STEPS, *integers.STEPS, *quantized.STEPS, *control.STEPS, *bounded.STEPS]
 BYTES = ("float32", "int8", "uint8")
 

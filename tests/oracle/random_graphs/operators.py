@@ -7,10 +7,10 @@ def _names(text):
 
 # These round nothing: they move or choose elements.
 EXACT = _names("""
-    Abs ArgMax ArgMin Cast Clip Compress Concat ConcatFromSequence ConstantOfShape DepthToSpace
+    Abs ArgMax ArgMin Cast Clip Compress Concat DepthToSpace
     Equal Expand Flatten Gather GatherElements GatherND GlobalMaxPool Greater GreaterOrEqual
-    Identity Less LessOrEqual Max MaxPool Min Neg NonMaxSuppression NonZero OneHot Pad ReduceMax
-    ReduceMin Relu Reshape ReverseSequence Shape Size Slice SpaceToDepth Split Squeeze Tile TopK
+    Identity IsNaN Less LessOrEqual Max MaxPool Min Neg NonMaxSuppression NonZero OneHot Pad
+    ReduceMax ReduceMin Relu Reshape Shape Size Slice SpaceToDepth Split Squeeze Tile TopK
     Transpose Trilu Unique Unsqueeze Where
 """)
 

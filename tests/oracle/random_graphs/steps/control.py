@@ -4,7 +4,7 @@ import numpy as np
 
 from ..builder import names_read
 from ..tensor import need
-from . import arithmetic, integers, layers, views
+from . import arithmetic, formulas, integers, layers, views
 
 # A body's own roundings get no noise, so its node gets more.
 ROUNDINGS = 8
@@ -97,9 +97,9 @@ def _next_values(inner, carried, made):
     """Floats are squashed, since later trips are not seen."""
     results = []
     for x in carried:
-        if inner.chance(0.25):
-            alike = [y for y in carried if (y.shape, y.dtype) == (x.shape, x.dtype)]
-            results.append(inner.r.choice(alike))
+        alike = [y for y in carried if (y.shape, y.dtype) == (x.shape, x.dtype)]
+        if inner.chance(0.1 if x is alike[0] else 0.7):
+            results.append(inner.r.choice([alike[0], *alike]))
             continue
         y = _like(inner, made, x)
         results.append(inner.op("Tanh", y) if y.is_float and inner.chance(0.6) else y)
@@ -158,4 +158,4 @@ def scan(b, x):
 
 
 STEPS = [branch, branch, loop, loop, scan]
-BODY_STEPS = [*arithmetic.STEPS * 2, *views.STEPS, *layers.STEPS, *integers.STEPS]
+BODY_STEPS = [*arithmetic.STEPS * 2, *views.STEPS, *layers.STEPS, *integers.STEPS, *formulas.STEPS]

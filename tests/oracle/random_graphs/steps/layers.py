@@ -32,6 +32,9 @@ def window(b, x, may_dilate=True):
 def conv_plan(b, x):
     """The shape of a convolution's weights, and its attributes."""
     attributes, places = window(b, x)
+    if set(attributes["dilations"]) == {1} and b.chance(0.1):
+        del attributes["pads"]
+        attributes["auto_pad"] = b.r.choice(["SAME_UPPER", "SAME_LOWER"])
     channels = x.shape[1]
     groups = b.r.choice([1, 1, 1, 1, channels, 2 - channels % 2])
     filters = b.r.choice([channels, b.r.choice(CHANNELS) * groups if groups < 3 else 2 * groups])
@@ -94,7 +97,7 @@ def conv_transpose(b, x):
 
 def pool(b, x):
     need(x.is_float)
-    attributes, places = window(b, x, may_dilate=False)
+    attributes, places = window(b, x, may_dilate=b.chance(0.3))
     taps = math.prod(attributes["kernel_shape"])
     b.spend(math.prod(x.shape[:2]) * places * taps)
     if b.chance(0.5):
