@@ -70,6 +70,16 @@ void write_summary(const Emitter *e, Writer *w)
                   program_weight_bytes(program), program->macs, comment_text(e->ctx, e->flags));
 }
 
+const char *port_parameters(Context *ctx, const Program *program)
+{
+    Text text = {.ctx = ctx};
+    EACH (const Buffer, input, program->inputs)
+        text_printf(&text, ", const %s *%s", dtype_storage_type(input->dtype), input->name);
+    EACH (const Buffer, output, program->outputs)
+        text_printf(&text, ", %s *%s", dtype_storage_type(output->dtype), output->name);
+    return text_string(&text);
+}
+
 const char *run_signature(const Emitter *e)
 {
     Text text = {.ctx = e->ctx};
@@ -78,12 +88,8 @@ const char *run_signature(const Emitter *e)
         text_printf(&text, ", %s_state *state", e->name);
     if (e->options->weights == WEIGHTS_BINARY)
         text_add(&text, ", const void *weights_file");
-    if (e->options->io == IO_POINTERS) {
-        EACH (const Buffer, input, e->program->inputs)
-            text_printf(&text, ", const %s *%s", dtype_storage_type(input->dtype), input->name);
-        EACH (const Buffer, output, e->program->outputs)
-            text_printf(&text, ", %s *%s", dtype_storage_type(output->dtype), output->name);
-    }
+    if (e->options->io == IO_POINTERS)
+        text_add(&text, port_parameters(e->ctx, e->program));
     text_add(&text, ")");
     return text_string(&text);
 }

@@ -1,5 +1,4 @@
 /* The source file: the runtime pieces, the kernels, the run function, and last the weights. */
-#include <math.h>
 #include <string.h>
 
 #include "aot/ir/evaluate.h"
@@ -8,44 +7,6 @@
 #include "emit/c_function.h"
 #include "emit/emit.h"
 #include "emit/runtime.h"
-
-static bool is_conversion(const Origin *origin)
-{
-    return equal(origin->type, "QuantizeLinear") || equal(origin->type, "DequantizeLinear");
-}
-
-/* Around a layer that runs in integers, the conversions do no work of their own. */
-static bool hides_conversions(const Kernel *kernel)
-{
-    if (dtype_is(kernel->output->dtype, KIND_FLOAT) ||
-        (kernel->input && dtype_is(kernel->input->dtype, KIND_FLOAT)))
-        return false;
-    EACH (const Origin, origin, kernel->origins)
-        if (!is_conversion(origin))
-            return true;
-    return false;
-}
-
-const char *kernel_summary(Context *ctx, const Kernel *kernel)
-{
-    enum { MOST_TYPES = 12 };
-    Text text = {.ctx = ctx};
-    bool is_brief = hides_conversions(kernel);
-    int count = 0;
-    EACH (const Origin, origin, kernel->origins)
-        if (!(is_brief && is_conversion(origin)) && count++ <= MOST_TYPES)
-            text_join(&text, " + ", count <= MOST_TYPES ? comment_text(ctx, origin->type) : "...");
-    const char *duty = kernel_duty(kernel);
-    if (duty)
-        text_printf(&text, text.length ? " (%s)" : "%s", duty);
-    text_join(&text, ", ",
-              kernel->input ? format(ctx, "%s -> ", dims_text(ctx, kernel->input->shape)) : "");
-    text_add(&text, dims_text(ctx, kernel->output->shape));
-    EACH (const Argument, argument, kernel->arguments)
-        if (kernel->output->storage == STORAGE_PIECE && equal(argument->parameter->name, "y"))
-            text_printf(&text, " within %s", dims_text(ctx, argument->parameter->shape));
-    return text_string(&text);
-}
 
 static bool calls_tile(const Block *block)
 {
@@ -141,28 +102,6 @@ static void write_kernels(const Emitter *e, Writer *w)
     }
 }
 
-static void find_non_finite_test(Expr **place, void *is_found)
-{
-    Expr *e = *place;
-    bool is_operation = e->kind == EXPR_OP || e->kind == EXPR_FORMULA;
-    bool is_test = is_operation && scalar_op_info(e->op)->is_predicate;
-    for (int i = 0; i < e->arg_count; i++) {
-        const Expr *operand = e->args[i];
-        bool is_non_finite = operand->kind == EXPR_LITERAL &&
-                             !isfinite(scalar_to_double(operand->dtype, operand->literal));
-        *(bool *)is_found |= is_test && (e->op == OP_IS_NAN || is_non_finite);
-        find_non_finite_test(&e->args[i], is_found);
-    }
-}
-
-static bool tests_for_non_finite(const Program *program)
-{
-    bool is_found = false;
-    EACH (Kernel, kernel, program->kernels)
-        block_visit(&kernel->function->body, find_non_finite_test, &is_found);
-    return is_found;
-}
-
 /* All the code of the file's own, which decides the runtime pieces that go before it. */
 static const char *own_code(const Emitter *e)
 {
@@ -188,8 +127,7 @@ const CFile *source_file(const Emitter *e)
 {
     Writer *w = writer_new(e->ctx);
     write_summary(e, w);
-    append_runtime(&w->text,
-                   tests_for_non_finite(e->program) ? "PRELUDE NON_FINITE_TESTS" : "PRELUDE");
+    write_prelude(e, w);
     text_printf(&w->text, "#ifndef %s /* as in the header, so that this file compiles alone */\n",
                 header_guard(e));
     open_c_linkage(w);

@@ -223,7 +223,7 @@ const CFile *weights_source_file(const Emitter *e)
 {
     Writer *w = writer_new(e->ctx);
     write_comment(w, "%s", generated_by(e));
-    append_runtime(&w->text, "PRELUDE");
+    write_prelude(e, w);
     if (e->program->weights.count)
         write_weights_type(e, w);
     return end_with_weights(e, w);

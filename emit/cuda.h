@@ -24,8 +24,6 @@ typedef struct CudaEmitter {
 
 /* In cuda_interface.c: */
 CudaEmitter cuda_emitter(const Emitter *e, const GpuProgram *gpu);
-/* ", const float *image, float *scores" */
-const char *cuda_port_parameters(const CudaEmitter *cu);
 void write_cuda_entry_points(const CudaEmitter *cu, Writer *w);
 
 /* In cuda_kernels.c. Writes a launch's kernel unless it has a twin, and returns the name. After

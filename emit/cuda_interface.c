@@ -30,15 +30,6 @@ CudaEmitter cuda_emitter(const Emitter *e, const GpuProgram *gpu)
     return cu;
 }
 
-const char *cuda_port_parameters(const CudaEmitter *cu)
-{
-    Text text = {.ctx = cu->ctx};
-    EACH (const Buffer, port, cu->ports)
-        text_printf(&text, ", %s%s *%s", port->role == BUFFER_INPUT ? "const " : "",
-                    dtype_storage_type(port->dtype), port->name);
-    return text_string(&text);
-}
-
 static const char *each_port(const CudaEmitter *cu, const char *before)
 {
     Text text = {.ctx = cu->ctx};
@@ -141,7 +132,7 @@ static const char *signature(const CudaEmitter *cu, const EntryPoint *entry)
     if (entry->workspace)
         text_printf(&parameters, "%s_cuda %sworkspace", cu->e->name, entry->workspace);
     if (entry->takes_ports)
-        text_add(&parameters, cuda_port_parameters(cu));
+        text_add(&parameters, port_parameters(cu->ctx, cu->program));
     if (entry->last_parameter)
         text_join(&parameters, ", ", entry->last_parameter);
     return format(cu->ctx, "%s%s_cuda_%s(%s)", entry->result, cu->e->name, entry->name,

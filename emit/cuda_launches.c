@@ -122,7 +122,7 @@ void write_cuda_launches(CudaEmitter *cu, Writer *w)
     write_steps(cu, steps, &cu->program->steps, &top);
 
     write_line(w, "static void gpu_launch_layers(%s_cuda_memory *memory%s, GpuQueue *stream)",
-               cu->e->name, cuda_port_parameters(cu));
+               cu->e->name, port_parameters(cu->ctx, cu->program));
     write_open(w, "");
     write_line(w, steps->text.length ? "(void)memory;" : "(void)memory, (void)stream;");
     EACH (const Buffer, port, cu->ports)

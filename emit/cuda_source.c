@@ -5,7 +5,7 @@
 #include "emit/cuda.h"
 #include "emit/runtime.h"
 
-static int64_t padded_bytes(const Buffer *buffer)
+static int64_t device_bytes(const Buffer *buffer)
 {
     return round_up(max64(buffer_bytes(buffer), 1), VECTOR_BYTES);
 }
@@ -60,12 +60,12 @@ static void write_weight_words(const CudaEmitter *cu, Writer *w)
                   cu->e->name);
     int64_t bytes = 0;
     EACH (const Buffer, weight, cu->program->weights)
-        bytes += padded_bytes(weight);
+        bytes += device_bytes(weight);
     write_open(w, format(cu->ctx, "static const uint64_t gpu_weights[%" PRId64 "] =", bytes / 8));
     write_line(w, "#ifndef __CUDA_ARCH__");
     EACH (const Buffer, weight, cu->program->weights) {
         write_comment(w, "%s: %s", weight->name, buffer_type_text(cu->ctx, weight));
-        for (int64_t at = 0, end = padded_bytes(weight); at < end; at += 8)
+        for (int64_t at = 0, end = device_bytes(weight); at < end; at += 8)
             text_printf(&w->text, "%s0x%016" PRIx64 ",%s", at % LINE_BYTES ? " " : "    ",
                         word_at(weight, at), (at + 8) % LINE_BYTES && at + 8 < end ? "" : "\n");
     }

@@ -71,6 +71,8 @@ void open_c_linkage(Writer *w);
 void close_c_linkage(Writer *w);
 /* The statuses, the workspace's type and the run function's prototype. */
 void write_interface(const Emitter *e, Writer *w);
+/* ", const float *image, float *scores" */
+const char *port_parameters(Context *ctx, const Program *program);
 const char *run_signature(const Emitter *e);
 const char *buffer_type_text(Context *ctx, const Buffer *buffer);
 /* Whether output `index` has its run-time extents in the next one. */
@@ -99,8 +101,13 @@ void write_self_test(const Emitter *e, Writer *w);
 /* In c_run.c: */
 void write_run(const Emitter *e, Writer *w);
 
-/* In c_source.c: "Conv + Relu, [1,8,8,3] -> [1,8,8,16]", and the kernel's code under a name. */
+/* In c_prelude.c: */
+void write_prelude(const Emitter *e, Writer *w);
+
+/* In kernel_summary.c: "Conv + Relu, [1,8,8,3] -> [1,8,8,16]". */
 const char *kernel_summary(Context *ctx, const Kernel *kernel);
+
+/* In c_source.c: the kernel's code under a name. */
 const char *kernel_text(const Emitter *e, const Kernel *kernel, const char *name);
 
 #endif

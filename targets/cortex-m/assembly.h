@@ -2,9 +2,9 @@
 #ifndef TARGETS_CORTEX_M_ASSEMBLY_H
 #define TARGETS_CORTEX_M_ASSEMBLY_H
 
-// piece: PIN
+// piece: IN_REGISTER
 /* For a tile that needs certain registers, or so many that GCC may fail to find them. */
-#define PIN(name) __asm__(#name)
+#define IN_REGISTER(name) __asm__(#name)
 
 // end of pieces
 

@@ -19,22 +19,22 @@
 #if HAS_DSP
 ALWAYS_INLINE int32_t dsp_load(const int8_t *bytes)
 {
-    int32_t word;
-    __builtin_memcpy(&word, bytes, sizeof word);
-    return word;
+    int32_t four;
+    __builtin_memcpy(&four, bytes, sizeof four);
+    return four;
 }
 
-ALWAYS_INLINE int32_t dsp_even_bytes(int32_t word)
+ALWAYS_INLINE int32_t dsp_even_bytes(int32_t four)
 {
     int32_t pair;
-    __asm__("sxtb16 %0, %1" : "=r"(pair) : "r"(word));
+    __asm__("sxtb16 %0, %1" : "=r"(pair) : "r"(four));
     return pair;
 }
 
-ALWAYS_INLINE int32_t dsp_odd_bytes(int32_t word)
+ALWAYS_INLINE int32_t dsp_odd_bytes(int32_t four)
 {
     int32_t pair;
-    __asm__("sxtb16 %0, %1, ror #8" : "=r"(pair) : "r"(word));
+    __asm__("sxtb16 %0, %1, ror #8" : "=r"(pair) : "r"(four));
     return pair;
 }
 #endif
@@ -46,9 +46,9 @@ ALWAYS_INLINE void dsp_widen(int32_t *pairs, int row, const int8_t *x, int depth
     pairs += row;
     for (const int8_t *end = x + depth; x != end; x += 4, pairs += 6) {
 #if HAS_DSP
-        const int32_t word = dsp_load(x);
-        pairs[0] = dsp_even_bytes(word);
-        pairs[3] = dsp_odd_bytes(word);
+        const int32_t four = dsp_load(x);
+        pairs[0] = dsp_even_bytes(four);
+        pairs[3] = dsp_odd_bytes(four);
 #else
         pairs[0] = byte_pair(x[0], x[2]);
         pairs[3] = byte_pair(x[1], x[3]);
@@ -62,9 +62,11 @@ ALWAYS_INLINE void dsp_dot_3x2(int32_t *sum, const int32_t *pairs, const int8_t 
 {
 #if HAS_DSP
     const int32_t *const end = &pairs[depth / 2 * 3];
-    register int32_t s0 PIN(r0) = 0, s1 PIN(r1) = 0, s2 PIN(r2) = 0, s3 PIN(r3) = 0, s4 PIN(r4) = 0;
-    register int32_t s5 PIN(r5) = 0, a PIN(r10) = depth & 4, b PIN(r11), even PIN(r12), odd PIN(lr);
-    register const void *in PIN(r6) = pairs, *w PIN(r8) = weight;
+    register int32_t s0 IN_REGISTER(r0) = 0, s1 IN_REGISTER(r1) = 0, s2 IN_REGISTER(r2) = 0,
+                        s3 IN_REGISTER(r3) = 0, s4 IN_REGISTER(r4) = 0;
+    register int32_t s5 IN_REGISTER(r5) = 0, a IN_REGISTER(r10) = depth & 4, b IN_REGISTER(r11),
+                        even IN_REGISTER(r12), odd IN_REGISTER(lr);
+    register const void *in IN_REGISTER(r6) = pairs, *w IN_REGISTER(r8) = weight;
     /* clang-format off */
 #define PIXEL(pair, first, second)                         \
         "smlad " first ", " pair ", %[even], " first "\n"  \
@@ -111,9 +113,12 @@ ALWAYS_INLINE void dsp_dot_3x2(int32_t *sum, const int32_t *pairs, const int8_t 
 ALWAYS_INLINE void dsp_dot_1x4(int32_t *sum, const int8_t *x, const int8_t *weight, int depth)
 {
 #if HAS_DSP
-    register int32_t s0 PIN(r0) = 0, s1 PIN(r1) = 0, s2 PIN(r2) = 0, s3 PIN(r3) = 0;
-    register int32_t x_even PIN(r8), x_odd PIN(r10), a PIN(r11), b PIN(r12), even PIN(lr);
-    register const int8_t *in PIN(r4) = x, *w PIN(r5) = weight, *end PIN(r6) = &x[depth];
+    register int32_t s0 IN_REGISTER(r0) = 0, s1 IN_REGISTER(r1) = 0, s2 IN_REGISTER(r2) = 0,
+                        s3 IN_REGISTER(r3) = 0;
+    register int32_t x_even IN_REGISTER(r8), x_odd IN_REGISTER(r10), a IN_REGISTER(r11),
+        b IN_REGISTER(r12), even IN_REGISTER(lr);
+    register const int8_t *in IN_REGISTER(r4) = x, *w IN_REGISTER(r5) = weight,
+                              *end IN_REGISTER(r6) = &x[depth];
     /* clang-format off */
 #define TWO_FILTERS(first, second)                  \
         "ldr    %[a], [%[w]], #8\n"                 \
@@ -154,10 +159,11 @@ ALWAYS_INLINE void dsp_taps(int32_t *sum, const int8_t *x, const int8_t *weight,
                             int nx, int x_step)
 {
 #if HAS_DSP
-    register int32_t s0 PIN(r0) = 0, s1 PIN(r1) = 0, s2 PIN(r2) = 0, s3 PIN(r3) = 0;
-    register int32_t a PIN(r10), b PIN(r11), c PIN(r12), d PIN(lr);
-    register uintptr_t in PIN(r4) = (uintptr_t)x, step PIN(r6) = (uintptr_t)x_step;
-    register const int8_t *w PIN(r5) = weight;
+    register int32_t s0 IN_REGISTER(r0) = 0, s1 IN_REGISTER(r1) = 0, s2 IN_REGISTER(r2) = 0,
+                        s3 IN_REGISTER(r3) = 0;
+    register int32_t a IN_REGISTER(r10), b IN_REGISTER(r11), c IN_REGISTER(r12), d IN_REGISTER(lr);
+    register uintptr_t in IN_REGISTER(r4) = (uintptr_t)x, step IN_REGISTER(r6) = (uintptr_t)x_step;
+    register const int8_t *w IN_REGISTER(r5) = weight;
     UNROLLED_BY_3 for (int ky = 0; ky < ny; ky++, in += (uintptr_t)(y_step - nx * x_step))
     {
         UNROLLED_BY_3 for (int kx = 0; kx < nx; kx++)

@@ -88,7 +88,7 @@ ALWAYS_INLINE void helium_taps(int32_t *sum, const int8_t *x, const int8_t *weig
                                int y_step, int nx, int x_step)
 {
 #if HAS_HELIUM
-    register helium_words even PIN(q2) = {0, 0, 0, 0}, odd PIN(q3) = {0, 0, 0, 0};
+    register helium_words even IN_REGISTER(q2) = {0, 0, 0, 0}, odd IN_REGISTER(q3) = {0, 0, 0, 0};
     uintptr_t in = (uintptr_t)x;
     UNROLLED_BY_3 for (int ky = 0; ky < ny; ky++, in += (uintptr_t)(y_step - nx * x_step))
     {

@@ -10,9 +10,9 @@
 ALWAYS_INLINE void thumb1_dot_1x4(int32_t *sum, const int8_t *x, const int8_t *weight, int depth)
 {
 #if !defined(AOTC_PLAIN_C) && defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
-    register int32_t a PIN(r0), b PIN(r1), product PIN(r2) = depth, zero PIN(r3) = 0,
-                                                   one PIN(r4) = 1;
-    register const int8_t *in PIN(r5) = x, *w PIN(r6) = weight;
+    register int32_t a IN_REGISTER(r0), b IN_REGISTER(r1),
+        product IN_REGISTER(r2) = depth, zero IN_REGISTER(r3) = 0, one IN_REGISTER(r4) = 1;
+    register const int8_t *in IN_REGISTER(r5) = x, *w IN_REGISTER(r6) = weight;
     /* clang-format off */
 #define FILTER(total)                          \
         "ldrsb %[product], [%[w], %[zero]]\n"  \

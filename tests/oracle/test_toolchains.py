@@ -144,7 +144,8 @@ def test_answers_are_right(toolchain):
 
 
 def compile_sources(compilation, command):
-    """Each generated file to an object, with no warning."""
+    """Each generated file to an object, with no warning. C++ comes after Arduino's macros."""
+    command = beside_arduino(command) if "++" in command else command
     objects = []
     for source in sorted(compilation.folder.glob("*.c")):
         objects.append(scratch.new_folder() / "model.o")
@@ -161,7 +162,7 @@ def beside_arduino(compiler):
 
 
 def build_as_cpp(compilation, compiler):
-    objects = compile_sources(compilation, f"{beside_arduino(compiler)} -fno-exceptions")
+    objects = compile_sources(compilation, f"{compiler} -fno-exceptions")
     return build(compilation, PLAIN, objects)
 
 
@@ -173,18 +174,35 @@ def test_as_cpp_beside_arduino(compiler, weights):
     check_medley(lambda compilation: build_as_cpp(compilation, compiler), "--weights", weights)
 
 
-FIRMWARE = {
-    "xtensa": ("xtensa-lx106-elf-gcc -std=c99 -Os", "rv32imc"),
-    "cortex-m0": ("arm-none-eabi-gcc -std=c99 -Ofast -mcpu=cortex-m0", "cortex-m0"),
-    "cortex-m4-cpp": ("arm-none-eabi-gcc -xc++ -Os -mcpu=cortex-m4 -mthumb", "cortex-m4"),
-}
+@pytest.mark.parametrize(
+    ("compiler", "target"),
+    [
+        ("xtensa-lx106-elf-gcc -std=c99 -Os", "rv32imc"),
+        ("arm-none-eabi-gcc -std=c99 -Ofast -mcpu=cortex-m0", "cortex-m0"),
+        ("arm-none-eabi-gcc -std=c99 -Os -mcpu=cortex-m55 -mfloat-abi=hard", "cortex-m55"),
+        ("arm-none-eabi-g++ -Os -mcpu=cortex-m4", "cortex-m4"),
+    ],
+)
+def test_firmware_compilers_give_no_warning(compiler, target):
+    require(f"{compiler} -c")
+    compile_sources(compile_model(medley()[0], "--target", target), compiler)
 
 
-@pytest.mark.parametrize("name", FIRMWARE)
-def test_firmware_compilers_give_no_warning(name):
-    command, target = FIRMWARE[name]
-    require(f"{command} -c")
-    compile_sources(compile_model(medley()[0], "--target", target), command)
+@pytest.mark.parametrize("compiler", ["gcc -std=c99", "clang -std=c99", "g++", "clang++"])
+def test_every_option_gives_no_warning(compiler, tmp_path):
+    require(compiler)
+    model = parse(
+        """(float[4,4] x, float[4,4] h) => (float[4,4] next, float16[4,4] y, int64[2,n] places) {
+            m = MatMul(x, w)  next = Add(m, h)  y = Cast<to=10>(next)  places = NonZero(x)
+        }""",
+        w=random(4, 4),
+    )
+    feeds = random_inputs(model)
+    for side, values in (("input", feeds.values()), ("output", expected(model, feeds))):
+        for i, value in enumerate(values):
+            np.save(tmp_path / f"{side}_{i}.npy", value)
+    options = ["--state", "h=next", "--self-test", tmp_path, "--io", "workspace", "--threads", "2"]
+    compile_sources(compile_model(model, *options), f"{compiler} -fsyntax-only")
 
 
 @pytest.mark.parametrize(
@@ -259,5 +277,4 @@ def test_sweep_for_warnings(folder, limits):
     compilation = Case(folder).try_compile("--weights", "binary")
     for compiler in ("g++", "clang++", "xtensa-lx106-elf-gcc"):
         require(f"{compiler} -c")
-        language = beside_arduino(compiler) if "++" in compiler else compiler
-        compile_sources(compilation, f"{language} -fsyntax-only")
+        compile_sources(compilation, f"{compiler} -fsyntax-only")
