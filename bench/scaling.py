@@ -1,6 +1,6 @@
 """Measures how aotc's time and memory grow with a graph, and prints a Markdown table.
 
-Exits with 1 if the larger graph takes over 20 s, or over 15 times the time or memory of the smaller.
+Exits with 1 if the larger graph takes 20 s, or over 15 times the time or memory of the smaller.
 Times are CPU times, and the least of several runs counts.
 """
 
@@ -44,7 +44,9 @@ class Builder:
     def weight(self, *shape: int) -> str:
         return self.constant(self.random.standard_normal(shape, dtype=np.float32))
 
-    def add(self, op_type: str, *inputs: str, **attributes: list[int] | int | onnx.GraphProto) -> str:
+    def add(
+        self, op_type: str, *inputs: str, **attributes: list[int] | int | onnx.GraphProto
+    ) -> str:
         name = f"t{len(self)}"
         node = self.graph.node.add(op_type=op_type, input=inputs, output=[name])
         node.attribute.extend(helper.make_attribute(*item) for item in attributes.items())

@@ -107,8 +107,9 @@ static void set_weights(Arguments *a, const char *value)
 
 static void set_ram_limit(Arguments *a, const char *value)
 {
-    if (!parse_int64(value, &a->options.ram_limit) || a->options.ram_limit < 1)
-        fail(a->ctx, "'%s' must be a number of bytes, such as 65536", printable(a->ctx, value));
+    if (!parse_bytes(value, &a->options.ram_limit) || a->options.ram_limit < 1)
+        fail(a->ctx, "'%s' must be a number of bytes, such as 65536 or 64K",
+             printable(a->ctx, value));
 }
 
 static int count_up_to(Arguments *a, const char *value, int most)

@@ -1,6 +1,7 @@
 #include "aot/ir/dims.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "aot/base/numbers.h"
 #include "aot/base/parse.h"
@@ -204,7 +205,11 @@ const char *dims_text(Context *ctx, Dims dims)
 
 bool dims_parse(Context *ctx, const char *text, Dims *dims)
 {
-    StringList items = split_list(ctx, text, ",xX");
+    char *plain = string_from_bytes(ctx, text, strlen(text));
+    /* Model viewers print a multiplication sign, which takes two bytes. */
+    for (char *sign = plain; (sign = strstr(sign, "\xc3\x97")); sign[1] = ' ')
+        sign[0] = 'x';
+    StringList items = split_list(ctx, plain, ",xX");
     *dims = (Dims){0};
     EACH (const char, item, items)
         if (dims->rank == MAX_RANK || !parse_int64(item, &dims->at[dims->rank++]))

@@ -32,17 +32,22 @@ static DType parse_number(const char *text, Scalar *value)
                                            : DT_NONE;
 }
 
+static Dims with_open_axes_as_one(Dims shape)
+{
+    for (int i = 0; i < shape.rank; i++)
+        shape.at[i] = shape.at[i] < 0 ? 1 : shape.at[i];
+    return shape;
+}
+
 /* The last open axis takes what the others leave. */
 static Dims shape_for(int64_t count, const Dims *declared)
 {
     if (!declared)
         return count == 1 ? SCALAR_SHAPE : DIMS(count);
-    Dims shape = *declared;
-    int open = -1;
-    for (int i = 0; i < shape.rank; i++) {
-        open = shape.at[i] < 0 ? i : open;
-        shape.at[i] = shape.at[i] < 0 ? 1 : shape.at[i];
-    }
+    Dims shape = with_open_axes_as_one(*declared);
+    int open = shape.rank - 1;
+    while (open >= 0 && declared->at[open] >= 0)
+        open--;
     if (open >= 0 && dims_product(shape))
         shape.at[open] = count / dims_product(shape);
     return dims_product(shape) == count ? shape : DIMS(count);
@@ -65,6 +70,9 @@ static Tensor from_file(Context *ctx, const char *path, DType dtype)
 Tensor constant_from_flag(Context *ctx, const char *text, DType dtype, const Dims *declared,
                           StringList *files_read)
 {
+    bool is_declared_empty = declared && dims_product(with_open_axes_as_one(*declared)) == 0;
+    if (!*text && !is_declared_empty) /* as a shell variable that is not set would leave it */
+        fail(ctx, "the value is missing; write [] for an empty tensor");
     StringList items = split_list(ctx, text, ",");
     void *data = allocate(ctx, (size_t)dtype_bytes(dtype, items.count));
     for (int i = 0; i < items.count; i++) {

@@ -11,6 +11,7 @@ typedef struct Kind {
 
 #define AT(offset, magic) offset, magic, sizeof(magic) - 1
 #define UNPACK "unpack it first"
+#define RESAVE "save it as a binary file, with onnx.save"
 #define FETCH "download the raw file"
 
 /* The first that fits counts. */
@@ -39,8 +40,9 @@ static const Kind BINARY_KINDS[] = {
 static const Kind TEXT_KINDS[] = {
     {AT(0, "version https://git-lfs"), "a Git LFS pointer", "run 'git lfs pull'"},
     {AT(0, "/annex/objects/"), "a git-annex pointer", "run 'git annex get'"},
-    {AT(0, "<ir_version"), "ONNX as text", "save it as a binary file, with onnx.save"},
-    {AT(0, "ir_version:"), "ONNX as text", "save it as a binary file, with onnx.save"},
+    {AT(0, "<\n   ir_version:"), "ONNX as text", RESAVE},
+    {AT(0, "<ir_version:"), "ONNX as text", RESAVE},
+    {AT(0, "ir_version:"), "ONNX as text", RESAVE},
     {AT(0, "<"), "an HTML or XML page", FETCH},
     {AT(0, "{"), "JSON text, such as a server's error or a model's settings", FETCH},
 };

@@ -99,7 +99,8 @@ static void fix_shape(Inputs *inputs, Input *input, Dims shape)
 static void apply_symbols_to(const Inputs *inputs, Input *input)
 {
     for (int i = 0; i < input->shape.rank; i++) {
-        const int64_t *extent = input->symbols[i] ? map_get(&inputs->symbols, input->symbols[i]) : NULL;
+        const int64_t *extent =
+            input->symbols[i] ? map_get(&inputs->symbols, input->symbols[i]) : NULL;
         if (extent && input->shape.at[i] == OPEN)
             input->shape.at[i] = *extent;
     }
@@ -203,9 +204,8 @@ static void read_declaration(void *data)
 }
 
 /* For a port that is not a tensor of numbers. */
-static const char *kind_of(const Onnx__Type *type)
+static const char *unusual_type_text(const Onnx__Type *type)
 {
-    enum { STRING = 8 };
     if (!type)
         return "undeclared";
     if (type->sequence)
@@ -213,14 +213,14 @@ static const char *kind_of(const Onnx__Type *type)
                                                                        : "sequence";
     if (type->map || type->maybe)
         return type->map ? "map" : "optional";
-    return type->tensor && type->tensor->data_type == STRING ? "strings"
-                                                             : "not a tensor of numbers";
+    return type->tensor && type->tensor->data_type == ONNX_STRING ? "strings"
+                                                                  : "not a tensor of numbers";
 }
 
 DeclaredPort *declared_port(Context *ctx, const Onnx__ValueInfo *info)
 {
     DeclaredPort *port = NEW(ctx, DeclaredPort);
-    *port = (DeclaredPort){info->name, kind_of(info->type)};
+    *port = (DeclaredPort){info->name, unusual_type_text(info->type)};
     Declaration declaration = {ctx, {info->name, info->type}};
     if (!context_try(ctx, read_declaration, &declaration))
         return port;

@@ -6,6 +6,8 @@
 #include "frontend/onnx/message.h"
 #include "frontend/onnx/tensor_file.h"
 
+enum { ONNX_STRING = 8 }; /* an element type */
+
 /* The files of one model. */
 typedef struct Reader {
     Context *ctx;

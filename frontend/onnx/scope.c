@@ -86,7 +86,8 @@ bool scope_has_labels(const OnnxScope *scope, const char *name)
 {
     const Binding *binding = scope_find(scope, name);
     const Onnx__Tensor *tensor = binding ? binding->initializer : NULL;
-    return tensor && tensor->n_string_data && tensor->n_dims == 1;
+    return tensor && tensor->data_type == ONNX_STRING && tensor->n_dims == 1 &&
+           tensor->dims[0] > 0 && (uint64_t)tensor->dims[0] == tensor->n_string_data;
 }
 
 static Value *label_indexes(Graph *g, const Onnx__Tensor *tensor)

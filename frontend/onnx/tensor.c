@@ -6,7 +6,7 @@
 
 DType dtype_from_onnx(Context *ctx, int64_t data_type)
 {
-    enum { STRING = 8, COMPLEX64 = 14, COMPLEX128 = 15 };
+    enum { COMPLEX64 = 14, COMPLEX128 = 15 };
     static const DType DTYPES[] = {
         [1] = DT_F32,         [2] = DT_U8,        [3] = DT_I8,          [4] = DT_U16,
         [5] = DT_I16,         [6] = DT_I32,       [7] = DT_I64,         [9] = DT_BOOL,
@@ -15,7 +15,7 @@ DType dtype_from_onnx(Context *ctx, int64_t data_type)
         [20] = DT_F8E5M2FNUZ, [21] = DT_U4,       [22] = DT_I4,         [23] = DT_F4E2M1,
         [24] = DT_F8E8M0,     [25] = DT_U2,       [26] = DT_I2,
     };
-    if (data_type == STRING)
+    if (data_type == ONNX_STRING)
         refuse(ctx,
                "strings have no fixed size, so aotc does not take them. Handle the text in your "
                "program: export the model without it, or cut it off with --output");
@@ -44,12 +44,22 @@ static Bytes narrowed(Context *ctx, const void *items, size_t count, size_t item
     return (Bytes){data, count * size};
 }
 
+/* Any number but 0 is true in a file, and generated code counts on 1. */
+static Bytes booleans(Context *ctx, DType from, const void *items, size_t count)
+{
+    uint8_t *data = allocate(ctx, count);
+    for (size_t i = 0; i < count; i++)
+        data[i] = scalar_load(from, items, (int64_t)i).u != 0;
+    return (Bytes){data, count};
+}
+
 static Bytes typed_bytes(Context *ctx, const Onnx__Tensor *proto, DType dtype)
 {
     switch (dtype) {
     case DT_F32: return (Bytes){(const uint8_t *)proto->float_data, 4 * proto->n_float_data};
     case DT_F64: return (Bytes){(const uint8_t *)proto->double_data, 8 * proto->n_double_data};
     case DT_I64: return (Bytes){(const uint8_t *)proto->int64_data, 8 * proto->n_int64_data};
+    case DT_BOOL: return booleans(ctx, DT_I32, proto->int32_data, proto->n_int32_data);
     case DT_U32:
     case DT_U64: return narrowed(ctx, proto->uint64_data, proto->n_uint64_data, 8, dtype);
     default: return narrowed(ctx, proto->int32_data, proto->n_int32_data, 4, dtype);
@@ -72,7 +82,8 @@ Tensor decode_tensor(Reader *reader, const Onnx__Tensor *proto)
     if (bytes.size != (uint64_t)needed)
         refuse(ctx, "it has %zu bytes of data, but %s%s needs %" PRId64, bytes.size,
                dtype_name(tensor.dtype), dims_text(ctx, tensor.shape), needed);
-    tensor.data = bytes.data;
+    tensor.data =
+        tensor.dtype == DT_BOOL ? booleans(ctx, DT_U8, bytes.data, bytes.size).data : bytes.data;
     return tensor;
 }
 

@@ -47,6 +47,8 @@ static const void *in_row_major(Context *ctx, const Tensor *tensor, bool is_big_
         for (int64_t b = 0; b < size; b++)
             data[i * size + b] =
                 ((const uint8_t *)tensor->data)[from * size + (is_big_endian ? size - 1 - b : b)];
+        if (tensor->dtype == DT_BOOL)
+            data[i] = data[i] != 0;
     }
     return data;
 }

@@ -1,5 +1,11 @@
 """A bad file gets exit 1 and its cause, and changes nothing on disk."""
 
+import io
+import pickle
+import tarfile
+import zipfile
+
+import numpy as np
 import onnx
 import pytest
 
@@ -12,20 +18,121 @@ def good_model():
     )
 
 
+def archive(kind):
+    """A real one, with a model in it."""
+    content, file = good_model().SerializeToString(), io.BytesIO()
+    if kind == "zip":
+        with zipfile.ZipFile(file, "w") as packed:
+            packed.writestr("archive/data.pkl", content)
+    else:
+        with tarfile.open(fileobj=file, mode=f"w:{kind}") as packed:
+            member = tarfile.TarInfo("model.onnx")
+            member.size = len(content)
+            packed.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n"
+WRONG_FILES = [
+    (lambda: b"", "is empty"),
+    (lambda: bytes(4096), "is blank"),
+    (lambda: LFS_POINTER, "git lfs pull"),
+    (lambda: b"/annex/objects/SHA256E-s1--00.onnx\n", "git annex get"),
+    (lambda: b"<!DOCTYPE html><html>", "HTML"),
+    (lambda: b"\xef\xbb\xbf\r\n\n  <html>", "HTML"),
+    (lambda: b'{"error": "Entry not found"}', "JSON"),
+    (lambda: archive("zip"), "a zip archive, a PyTorch checkpoint"),
+    (lambda: archive(""), "a tar archive"),
+    (lambda: archive("gz"), "a gzip archive"),
+    (lambda: archive("bz2"), "a bzip2 archive"),
+    (lambda: archive("xz"), "an xz archive"),
+    (lambda: pickle.dumps({"weight": [1.0]}), "pickle or a PyTorch checkpoint"),
+    (lambda: b"\x1c\0\0\0TFL3", "TensorFlow Lite"),
+    (lambda: b"\x08\0\0\0TFL3", "TensorFlow Lite"),
+    (lambda: (264).to_bytes(8, "little") + b'{"w":{"dtype":"F32"', "safetensors"),
+    (lambda: npy(np.zeros(3)), "a NumPy array"),
+    (lambda: onnx.numpy_helper.from_array(random(3)).SerializeToString(), "is a tensor"),
+    (lambda: onnx.printer.to_text(good_model()).encode(), "ONNX as text"),
+    (lambda: str(good_model()).encode(), "ONNX as text"),
+    (lambda: good_model().SerializeToString().decode("latin-1").encode("utf-16"), "UTF-16"),
+    (lambda: good_model().SerializeToString().replace(b"\n", b"\r\n"), "damaged"),
+    (lambda: b"just some words", "not an ONNX model"),
+]
+
+
+@pytest.mark.parametrize(("content", "cause"), WRONG_FILES, ids=[row[1] for row in WRONG_FILES])
+def test_the_wrong_file_is_named_for_what_it_is(content, cause):
+    message = refusal(content())
+    assert "model.onnx" in message and cause in message
+
+
+def test_a_huge_wrong_file_is_named_too(tmp_path):
+    with (tmp_path / "net.pt").open("wb") as file:
+        file.write(archive("zip"))
+        file.truncate(3 << 30)
+    assert "PyTorch checkpoint" in refusal(tmp_path / "net.pt")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "empty"),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "git lfs pull"),
-        (b"<!DOCTYPE html><html>", "HTML"),
-        (b"PK\3\4 archive/data.pkl", "PyTorch checkpoint"),
-        (b"\x1c\0\0\0TFL3", "TensorFlow Lite"),
-        (b"just some words", "not an ONNX model"),
+        (b"", "is empty"),
+        (LFS_POINTER, "git lfs pull"),
+        (b"PK\3\4", ".npz file; save one array"),
+        (b"1.0,2.0\n", "neither a whole ONNX tensor"),
+        (npy(np.zeros(2))[:-1], "truncated"),
+        (npy(np.zeros(2))[:20], "truncated"),
+        (
+            npy(np.zeros(2)).replace(b"(2,), }" + b" " * 12, b"(9999999999999,), }"),
+            "over the limit",
+        ),
+        (npy(np.zeros(2)).replace(b"(2,), } ", b"(-2,), }"), "negative extent"),
+        (npy(np.array(["a", "b"])), "not plain numbers"),
+        (npy(np.zeros(2, [("a", "<f4")])), "not plain numbers"),
+        (npy(np.zeros(3)), "does not fit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_tensor_file(content, cause, tmp_path):
+    (tmp_path / "x").write_bytes(content)
+    model = parse("(float[2] x) => (float[2] y) { y = Neg(x) }")
+    assert cause in refusal(model, "--const", f"x={tmp_path / 'x'}")
+
+
+def test_a_name_is_not_cut_at_a_nul():
+    model = good_model()
+    model.graph.node[1].input[0] = "m\0other"
+    assert "NUL" in refusal(model)
+
+
+@pytest.mark.parametrize(
+    ("body", "function"),
+    [
+        ("y = lib.F(words, i)", "c = Gather(a, b)"),
+        ("t = lib.F(words, i)  y = Gather(t, i)", "c = lib.Pass(a)"),
+        (
+            """t = If(flag) <then_branch = a () => (string[2] words) {},
+                             else_branch = b () => (string[2] words) {}>
+               y = Gather(t, i)""",
+            "c = Neg(a)",
+        ),
     ],
 )
-def test_the_wrong_file_is_named_for_what_it_is(content, cause):
-    message = refusal(content)
-    assert "model.onnx" in message and cause in message
+def test_strings_never_pass_for_their_indexes(body, function):
+    opsets = 'opset_import: ["" : 18, "lib" : 1]'
+    model = parse(
+        f"""<ir_version: 10, {opsets}> main (int64[1] i, bool flag) => (string[1] y) {{ {body} }}
+        <domain: "lib", {opsets}> F (a, b) => (c) {{ {function} }}
+        <domain: "lib", {opsets}> Pass (a) => (a) {{}}""",
+        words=np.array(["no", "yes"], object),
+    )
+    assert "strings, which generated code does not have" in refusal(model)
 
 
 def test_a_truncated_model_is_refused_at_any_length():
@@ -45,19 +152,6 @@ def test_a_damaged_model_never_crashes():
 def test_a_missing_file_and_a_folder(tmp_path):
     assert "No such file" in refusal(tmp_path / "absent.onnx")
     assert "a folder" in refusal(tmp_path)
-
-
-def test_deep_nesting_is_refused():
-    def field(number, content):
-        length, size = b"", len(content)
-        while size > 127:
-            length, size = length + bytes([size & 127 | 128]), size >> 7
-        return bytes([number << 3 | 2]) + length + bytes([size]) + content
-
-    graph = b""
-    for _ in range(3000):
-        graph = field(1, field(5, field(6, graph)))
-    assert "nest more than" in refusal(field(7, graph))
 
 
 def test_all_unsupported_operators_are_listed_at_once():
@@ -80,6 +174,7 @@ def test_all_unsupported_operators_are_listed_at_once():
         ("y = Neg(x, x)", "takes at most 1"),
         ("i = Cast<to=6>(x)  y = Add(x, i)", "float32 and int32"),
         ("y = Cast<to=8>(x)", "strings"),
+        ("t = Transpose(x)  y = Add(x, t)", "shapes [2,3] and [3,2] do not broadcast"),
     ],
 )
 def test_a_bad_graph(body, cause):

@@ -9,7 +9,6 @@
 
 static Value *import_constant(Graph *g, OnnxNode *n)
 {
-    enum { ONNX_STRING = 8 };
     if (has_attribute(n, "value_string") || has_attribute(n, "value_strings"))
         dtype_from_onnx(g->ctx, ONNX_STRING);
     if (has_attribute(n, "value_int"))
