@@ -4,16 +4,21 @@
 #include "emit/emit.h"
 #include "emit/runtime.h"
 
+/* A float's cast to an integer is one too, and guards indices. */
+static bool is_non_finite_test(const Expr *e, const Expr *operand)
+{
+    if ((e->kind != EXPR_OP && e->kind != EXPR_FORMULA) || !dtype_is(operand->dtype, KIND_FLOAT))
+        return false;
+    if (e->dtype != DT_BOOL)
+        return dtype_is(e->dtype, KIND_INTEGER);
+    return e->op == OP_IS_NAN || (operand->kind == EXPR_LITERAL && !isfinite(operand->literal.f));
+}
+
 static void find_non_finite_test(Expr **place, void *is_found)
 {
     Expr *e = *place;
-    bool is_operation = e->kind == EXPR_OP || e->kind == EXPR_FORMULA;
-    bool is_test = is_operation && scalar_op_info(e->op)->is_predicate;
     for (int i = 0; i < e->arg_count; i++) {
-        const Expr *operand = e->args[i];
-        bool is_non_finite = operand->kind == EXPR_LITERAL &&
-                             !isfinite(scalar_to_double(operand->dtype, operand->literal));
-        *(bool *)is_found |= is_test && (e->op == OP_IS_NAN || is_non_finite);
+        *(bool *)is_found |= is_non_finite_test(e, e->args[i]);
         find_non_finite_test(&e->args[i], is_found);
     }
 }

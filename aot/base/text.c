@@ -33,11 +33,12 @@ void text_vprintf(Text *text, const char *pattern, va_list arguments)
     va_copy(again, arguments);
     size_t length = (size_t)vsnprintf(usual, sizeof usual, pattern, again);
     va_end(again);
+    if (length < sizeof usual) {
+        text_append(text, usual, length);
+        return;
+    }
     reserve(text, length);
-    if (length < sizeof usual)
-        memcpy(text->bytes + text->length, usual, length + 1);
-    else
-        vsnprintf(text->bytes + text->length, length + 1, pattern, arguments);
+    vsnprintf(text->bytes + text->length, length + 1, pattern, arguments);
     text->length += length;
 }
 

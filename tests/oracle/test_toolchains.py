@@ -228,6 +228,14 @@ def test_an_unfit_machine_stops_the_build(command, complaint, tmp_path):
     assert done.returncode != 0 and complaint in done.stderr
 
 
+def test_only_a_model_that_needs_nan_asks_for_it():
+    def asks(node):
+        return "tests for NaN" in compile_model(parse(f"(float[4] x) => {node}")).source
+
+    assert asks("(int32[4] y) { y = Cast<to=6>(x) }") and asks("(bool[4] y) { y = IsNaN(x) }")
+    assert not asks("(float[4] y) { y = Softmax(x) }")
+
+
 @pytest.mark.parametrize("count", [1, 1100])
 def test_a_nan_keeps_its_payload(count):
     """One constant is a literal; more are weights, here in more than one row of strings."""
