@@ -5,7 +5,7 @@
 
 static void reserve(Text *text, size_t extra)
 {
-    if (text->length + extra < text->capacity)
+    if (text->bytes && text->length + extra < text->capacity)
         return;
     text->capacity = 2 * text->capacity + extra + 32;
     char *larger = allocate(text->ctx, text->capacity);
