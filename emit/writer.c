@@ -80,14 +80,14 @@ static void write_wrapped(Writer *w, const char *line)
 {
     int margin = w->depth * INDENT, column = margin, length;
     Brackets open = {0};
-    const char *value =
-        strlen(line) + (size_t)margin > LINE_WIDTH ? assigned_value(line, margin) : NULL;
+    const char *end = line + strlen(line);
+    const char *value = end - line + margin > LINE_WIDTH ? assigned_value(line, margin) : NULL;
     if (value && value - line + margin <= LINE_WIDTH) {
         text_printf(&w->text, "%*s%.*s\n", margin, "", (int)(value - 1 - line), line);
         line = value;
         column += INDENT;
     }
-    while (*line != '#' && strlen(line) + (size_t)column > LINE_WIDTH &&
+    while (*line != '#' && end - line + column > LINE_WIDTH &&
            (length = choose_break(line, column, open)) > 0) {
         text_printf(&w->text, "%*s%.*s\n", column, "", length, line);
         for (int i = 0; i < length; i++)

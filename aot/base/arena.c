@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "aot/base/limits.h"
+#include "aot/base/numbers.h"
 
 #ifdef AOTC_SANITIZE
 enum { SHARES_BLOCKS = false }; /* so that the sanitizer sees overruns */
@@ -59,7 +60,7 @@ void *allocate(Context *ctx, size_t bytes)
 {
     if (has_own_block(bytes))
         return new_block(ctx, bytes);
-    bytes = (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
+    bytes = (size_t)round_up(max64((int64_t)bytes, 1), alignof(max_align_t));
     if (bytes > ctx->free_bytes) {
         ctx->free_space = new_block(ctx, BLOCK_BYTES);
         ctx->free_bytes = BLOCK_BYTES;

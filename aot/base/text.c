@@ -7,7 +7,7 @@ static void reserve(Text *text, size_t extra)
 {
     if (text->bytes && text->length + extra < text->capacity)
         return;
-    text->capacity = 2 * text->capacity + extra + 32;
+    text->capacity = 2 * text->capacity + extra + 1;
     char *larger = allocate(text->ctx, text->capacity);
     text->bytes = memcpy(larger, text_string(text), text->length);
 }

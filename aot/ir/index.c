@@ -17,11 +17,16 @@ typedef struct Sum {
     int64_t constant;
 } Sum;
 
+/* With room on the stack, since most sums are short and none is kept. */
+enum { USUAL_TERMS = 6 };
+#define EMPTY_SUM ((Sum){{(Term[USUAL_TERMS]){{0}}, 0, USUAL_TERMS}})
+
 static Expr *digit(Code *c, Expr *index, int64_t divisor, int64_t modulus);
 
 Expr *ex_int(Code *c, int64_t value)
 {
-    return ex_literal(c, DT_INDEX, (Scalar){.i = value});
+    static const Expr ZERO = {EXPR_LITERAL, DT_INDEX}; /* most literals are this one */
+    return value ? ex_literal(c, DT_INDEX, (Scalar){.i = value}) : (Expr *)&ZERO;
 }
 
 static void add_term(Code *c, Sum *sum, Expr *atom, int64_t coefficient)
@@ -114,7 +119,7 @@ static Expr *finish(Code *c, Sum *sum)
 
 Expr *ex_times_plus(Code *c, Expr *a, int64_t factor, Expr *b)
 {
-    Sum sum = {0};
+    Sum sum = EMPTY_SUM;
     add_index(c, &sum, a, factor);
     add_index(c, &sum, b, 1);
     return finish(c, &sum);
@@ -133,7 +138,7 @@ Expr *ex_times(Code *c, Expr *index, int64_t factor)
 /* Writes index as high * base + low, with every term that can be in `high`. */
 static void separate(Code *c, Expr *index, int64_t base, Expr **high, Expr **low)
 {
-    Sum all = {0}, highs = {0}, lows = {0};
+    Sum all = EMPTY_SUM, highs = EMPTY_SUM, lows = EMPTY_SUM;
     add_index(c, &all, index, 1);
     for (int i = 0; i < all.terms.count; i++) {
         Term term = all.terms.items[i];
