@@ -259,6 +259,15 @@ void code_end_to(Code *c, int depth)
         code_end(c);
 }
 
+bool block_breaks(const Block *block)
+{
+    EACH (const Stmt, s, *block)
+        if (s->kind == STMT_BREAK ||
+            (s->kind == STMT_IF && (block_breaks(&s->body) || block_breaks(&s->otherwise))))
+            return true;
+    return false;
+}
+
 void block_visit(Block *block, void (*visit)(Expr **place, void *data), void *data)
 {
     EACH (Stmt, statement, *block) {

@@ -115,6 +115,8 @@ void code_end_to(Code *c, int depth);
  * step through memory as one. Afterwards each parameter's `uses` says whether it is needed. */
 void function_tidy(Code *c);
 
+/* Whether the body of a loop may leave that loop. */
+bool block_breaks(const Block *block);
 /* Calls `visit` on the place of each whole expression in the block, at every depth. */
 void block_visit(Block *block, void (*visit)(Expr **place, void *data), void *data);
 

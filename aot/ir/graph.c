@@ -298,6 +298,13 @@ void graph_sweep(Graph *g)
     g->nodes.count = kept;
 }
 
+const char *source_name(const Value *value)
+{
+    while (value->is_known && value->node->inputs.count)
+        value = input_of(value->node, 0);
+    return value->is_known ? value->name : NULL;
+}
+
 const char *value_type_text(Context *ctx, const Value *value)
 {
     return format(ctx, "%s%s", dtype_name(value->dtype), dims_text(ctx, value->shape));

@@ -158,5 +158,7 @@ static inline int64_t value_dim(const Value *value, int axis)
 const char *origin_text(Context *ctx, const Origin *origin);
 /* "float32[1,3]" */
 const char *value_type_text(Context *ctx, const Value *value);
+/* The name of the constant that the value is made from, by way of first inputs; or NULL. */
+const char *source_name(const Value *value);
 
 #endif

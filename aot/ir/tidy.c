@@ -27,15 +27,6 @@ static int64_t plain_extent(const Stmt *s)
     return is_plain ? s->end->literal.i : 0;
 }
 
-static bool breaks(const Block *block)
-{
-    EACH (const Stmt, s, *block)
-        if (s->kind == STMT_BREAK ||
-            (s->kind == STMT_IF && (breaks(&s->body) || breaks(&s->otherwise))))
-            return true;
-    return false;
-}
-
 /* Gives a loop a new counter and extent, and returns the counter. */
 static Expr *recount(Code *c, Stmt *loop, int64_t extent)
 {
@@ -82,7 +73,8 @@ static bool holds_loop(const Block *block)
 static bool split_loop(Code *c, Stmt *loop)
 {
     Split split = {loop, 0};
-    if (plain_extent(loop) && !breaks(&loop->body) && !(loop->var->name && holds_loop(&loop->body)))
+    if (plain_extent(loop) && !block_breaks(&loop->body) &&
+        !(loop->var->name && holds_loop(&loop->body)))
         block_visit(&loop->body, find_split, &split);
     if (!split.inner_extent)
         return false;
@@ -119,7 +111,7 @@ static void check_merge(Expr **place, void *data)
 static bool merge_loops(Code *c, Stmt *outer)
 {
     Stmt *inner = outer->body.count == 1 ? outer->body.items[0] : NULL;
-    if (!inner || !plain_extent(outer) || !plain_extent(inner) || breaks(&inner->body) ||
+    if (!inner || !plain_extent(outer) || !plain_extent(inner) || block_breaks(&inner->body) ||
         outer->var->name || inner->var->name)
         return false;
     int64_t extent = plain_extent(outer) * plain_extent(inner);

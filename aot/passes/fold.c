@@ -75,10 +75,7 @@ static Value *constant_for(Graph *g, Value *value, const char *name)
 
 Value *fold_value(Graph *g, Value *value)
 {
-    const Value *source = value;
-    while (source->node->inputs.count)
-        source = input_of(source->node, 0);
-    return constant_for(g, value, source->name);
+    return constant_for(g, value, source_name(value));
 }
 
 bool is_stored_constant(const Value *value)

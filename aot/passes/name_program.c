@@ -116,15 +116,6 @@ static const char *action_of(Context *ctx, const Kernel *kernel)
     return equal(action, "mat_mul") ? "matmul" : format(ctx, "%.*s", LONGEST_ACTION, action);
 }
 
-/* The constant behind weights that are widened at run time, and so are no argument of the layer. */
-static const char *widened_weight(const Node *node)
-{
-    const Value *value = input_of(node, 1);
-    while (value->is_known && value->node->inputs.count)
-        value = input_of(value->node, 0);
-    return value->is_known ? value->name : NULL;
-}
-
 /* From its weights, which the model's author named; else its node; else what it does. */
 static const char *own_name(Context *ctx, const Kernel *kernel)
 {
@@ -133,8 +124,9 @@ static const char *own_name(Context *ctx, const Kernel *kernel)
     EACH (const Argument, argument, kernel->arguments)
         if (!name && node->op->macs && equal(argument->parameter->name, "weight"))
             name = layer_name(ctx, argument->buffer->source);
+    /* Weights that are widened at run time are no argument of the layer. */
     if (!name && node->op->macs && node->inputs.count > 1)
-        name = layer_name(ctx, widened_weight(node));
+        name = layer_name(ctx, source_name(input_of(node, 1)));
     if (!name && node->origin)
         name = layer_name(ctx, node->origin->name);
     EACH (const Argument, argument, kernel->arguments)

@@ -109,21 +109,12 @@ static bool is_update(const Loop *loop, const Stmt *s)
            expr_equal(e->args[0], s->target);
 }
 
-static bool leaves_early(const Block *body)
-{
-    EACH (const Stmt, s, *body)
-        if (s->kind == STMT_IF ? leaves_early(&s->body) || leaves_early(&s->otherwise)
-                               : s->kind == STMT_BREAK)
-            return true;
-    return false;
-}
-
 Trips examine_trips(const KernelFacts *facts, Stmt *statement)
 {
     Loop loop = {statement, flatten_block(facts->ctx, &statement->body),
                  accesses_in(facts->ctx, statement)};
     Trips trips = {.are_independent = is_settled(statement->value) && is_settled(statement->end) &&
-                                      !leaves_early(&statement->body)};
+                                      !block_breaks(&statement->body)};
     EACH (Stmt, s, loop.all) {
         trips.can_fail |= s->kind == STMT_FAIL;
         trips.can_store |= is_store(s);
