@@ -28,6 +28,7 @@ LANDMARKS = {
 def _census(case, trial):
     nodes = [node for graph in graphs_in(case.model.graph) for node in graph.node]
     reached = [name for name, pattern in LANDMARKS.items() if re.search(pattern, trial.source)]
+    reached += ["CUDA"] * ("--cuda" in case.settings.options)
     return Counter([*reached, *["boards"] * trial.ran_on_board, *["nodes"] * len(nodes)])
 
 

@@ -15,6 +15,7 @@ PC_BUILDS = {
 }
 MICROCONTROLLER_BUILDS = {"clang -O0": 97, "gcc -O0": 2, "gcc -O2": 1}
 THREADED_BUILD = "gcc -O0 -DAOTC_NO_DISPATCH -fopenmp"
+GPU_SHARE = 0.004  # Its emulation takes a second to build.
 MICROCONTROLLERS = ["cortex-m0", "cortex-m3", "cortex-m4", "cortex-m4", "cortex-m55", "rv32imc"]
 
 
@@ -31,6 +32,8 @@ def _weighted(r, choices):
 
 
 def draw_settings(r, suits_rows, is_heavy):
+    if r.random() < GPU_SHARE:
+        return Settings("--cuda")
     is_pc = r.random() < 0.6
     on_board = not is_pc and r.random() < 0.04
     options = [] if is_pc else [f"--target {r.choice(MICROCONTROLLERS)}"]
@@ -41,6 +44,8 @@ def draw_settings(r, suits_rows, is_heavy):
         options.append(f"--weights {r.choice(['separate', 'binary'])}")
     if r.random() < 0.1:
         options.append("--keep-channels")
+    if r.random() < 0.1:
+        options.append("--quantized-io")
     if is_pc and is_heavy and r.random() < 0.4:
         options.append(f"--threads {r.randint(2, 3)}")
         build = THREADED_BUILD

@@ -1,6 +1,7 @@
 """Compiles, builds and runs a case, and compares its outputs with ONNX Runtime's."""
 
 import re
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from boards import BoardError, Firmware, boards
 from harness import Mismatch, compile_model, dtype_named, expected, scratch, try_compile
 from harness.aotc import AOTC
+from harness.cuda import emulated
 from harness.program import STRICT_FLAGS
 from harness.tensors import from_bytes
 
@@ -36,14 +38,16 @@ def _compile(case):
     return compilation
 
 
-def _on_host(case, compilation):
+def _on_host(case, compilation, feeds):
     """Layers that run a row at a time must also give the bits that they give whole."""
     build = case.settings.build
+    if "--cuda" in case.settings.options and shutil.which("g++"):
+        return emulated(compilation).outputs(feeds)
     if CHAIN_OF_ROWS not in compilation.source or "-O0" not in build:
-        return quick_build(compilation, build).outputs(case.feeds)
+        return quick_build(compilation, build).outputs(feeds)
     whole = compile_model(compilation.model_path, *case.settings.options.split())
     by_rows, at_once = (
-        quick_build(each, f"{build} -ffp-contract=off").outputs(case.feeds)
+        quick_build(each, f"{build} -ffp-contract=off").outputs(feeds)
         for each in (compilation, whole)
     )
     for one, other in zip(by_rows, at_once, strict=True):
@@ -67,6 +71,15 @@ def _on_board(compilation, feeds):
     assert run.status == 0, f"model_run returned {run.status} on the board"
     ports = zip(run.outputs, manifest["outputs"], strict=True)
     return [from_bytes(data, dtype_named(port["dtype"]), port["shape"]) for data, port in ports]
+
+
+def _as_stored(port, value):
+    """The value's steps, if --quantized-io has given its port a grid."""
+    dtype = dtype_named(port["dtype"])
+    if value.dtype != np.float32 or dtype.kind not in "iu" or "scale" not in port:
+        return value
+    steps = np.rint(value / np.float32(port["scale"])) + port["zero_point"]
+    return np.asarray(steps.clip(np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)
 
 
 def _share_of_tolerance(name, got, want, tolerance):
@@ -94,11 +107,13 @@ class Trial:
 def run_trial(case):
     """Raises one of FAILURES if anything is amiss."""
     names = [port.name for port in case.model.graph.output]
-    wanted = expected(case.model, case.feeds)
     compilation = _compile(case)
     assert "does not fit these shapes" not in compilation.stderr, compilation.stderr
-    on_host = _on_host(case, compilation)
-    on_board = _on_board(compilation, case.feeds) if case.settings.on_board else None
+    inputs, outputs = (compilation.manifest[side] for side in ("inputs", "outputs"))
+    feeds = {port["name"]: _as_stored(port, case.feeds[port["name"]]) for port in inputs}
+    wanted = list(map(_as_stored, outputs, expected(case.model, case.feeds)))
+    on_host = _on_host(case, compilation, feeds)
+    on_board = _on_board(compilation, feeds) if case.settings.on_board else None
     shares = [
         _share_of_tolerance(name, got, want, case.tolerances[name])
         for results in filter(None, [on_host, on_board])

@@ -260,6 +260,7 @@ def integer_layer(b, x):
     shape, attributes = layers.conv_plan(b, x) if is_conv else ([x.shape[-1], b.extent()], {})
     b.spend(0 if is_conv else x.value.size * shape[1])
     w, _, zero = _weights(b, shape, 1, None, False, halved=True)
+    need(x.dtype == np.uint8 or w.dtype == np.int8)  # Else x is the side that would need halving.
     operands = (x, b.given(w, 0.1), b.given(b.draw([], x.dtype)), zero)
     return b.op("ConvInteger" if is_conv else "MatMulInteger", *operands, **attributes)
 
