@@ -14,25 +14,34 @@ static bool is_non_finite_test(const Expr *e, const Expr *operand)
     return e->op == OP_IS_NAN || (operand->kind == EXPR_LITERAL && !isfinite(operand->literal.f));
 }
 
-static void find_non_finite_test(Expr **place, void *is_found)
+/* On the model's own integers, and so not on an index, whose range aotc knows. */
+static bool is_integer_logic(const Expr *e, const Expr *operand)
 {
-    Expr *e = *place;
-    for (int i = 0; i < e->arg_count; i++) {
-        *(bool *)is_found |= is_non_finite_test(e, e->args[i]);
-        find_non_finite_test(&e->args[i], is_found);
-    }
+    return e->kind == EXPR_OP && (scalar_op_info(e->op)->is_predicate || e->op == OP_BIT_NOT) &&
+           operand->dtype != DT_INDEX && dtype_is(operand->dtype, KIND_INTEGER);
 }
 
-static bool tests_for_non_finite(const Program *program)
+typedef struct Needs {
+    bool non_finite_tests, integer_logic;
+} Needs;
+
+static void find_needs(Expr **place, void *data)
 {
-    bool is_found = false;
-    EACH (Kernel, kernel, program->kernels)
-        block_visit(&kernel->function->body, find_non_finite_test, &is_found);
-    return is_found;
+    Needs *needs = data;
+    Expr *e = *place;
+    for (int i = 0; i < e->arg_count; i++) {
+        needs->non_finite_tests |= is_non_finite_test(e, e->args[i]);
+        needs->integer_logic |= is_integer_logic(e, e->args[i]);
+        find_needs(&e->args[i], data);
+    }
 }
 
 void write_prelude(const Emitter *e, Writer *w)
 {
+    Needs needs = {0};
+    EACH (Kernel, kernel, e->program->kernels)
+        block_visit(&kernel->function->body, find_needs, &needs);
     append_runtime(&w->text,
-                   tests_for_non_finite(e->program) ? "PRELUDE NON_FINITE_TESTS" : "PRELUDE");
+                   format(e->ctx, "PRELUDE %s %s", needs.non_finite_tests ? "NON_FINITE_TESTS" : "",
+                          needs.integer_logic ? "INTEGER_LOGIC" : ""));
 }

@@ -46,6 +46,18 @@
 #error "This model tests for NaN or infinity: add -fno-fast-math for this file."
 #endif
 
+// piece: INTEGER_LOGIC
+/* A model may make a test that can go only one way, such as whether a byte is below 300. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#elif defined(__GNUC__) && __GNUC__ >= 7
+#pragma GCC diagnostic ignored "-Wbool-compare"
+#pragma GCC diagnostic ignored "-Wbool-operation"
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#endif
+
 // piece: double
 /* If this fails, the compiler's doubles or its constants (-fsingle-precision-constant) are short.
  */
