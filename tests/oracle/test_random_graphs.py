@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import Mismatch, expected
+from harness import Mismatch, compile_model, expected, parse, random_inputs
 from random_graphs.case import from_text, to_text
 from random_graphs.generate import FAMILIES, generate
+from random_graphs.quick_build import quick_build
 from random_graphs.shrink import shrink
 from random_graphs.trial import outcome_of, run_trial
 
@@ -36,6 +37,23 @@ def test_a_case_survives_as_text(seed):
     results = (expected(each.model, each.feeds) for each in (case, again))
     for one, other in zip(*results, strict=True):
         np.testing.assert_array_equal(one, other, strict=True)
+
+
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+@pytest.mark.parametrize(
+    ("statement", "report"),
+    [
+        ("y[5] = x[5];", "heap-buffer-overflow"),
+        ("{ int n = INT32_MAX; y[0] = (float)(n + 1); }", "signed integer overflow"),
+    ],
+)
+def test_the_quick_build_is_sanitized(compiler, statement, report):
+    model = parse("(float[5] x) => (float[5] y) { y = Neg(x) }")
+    compilation = compile_model(model)
+    damaged = compilation.source.replace("return MODEL_OK;", f"{statement} return MODEL_OK;")
+    (compilation.folder / "model.c").write_text(damaged)
+    with pytest.raises(AssertionError, match=report):
+        quick_build(compilation, f"{compiler} -O0").run(random_inputs(model))
 
 
 def test_a_failure_shrinks_to_its_node():

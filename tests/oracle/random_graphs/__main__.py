@@ -11,6 +11,7 @@ from pathlib import Path
 from harness import scratch
 
 from .case import graphs_in, to_text
+from .evaluate import rejected
 from .generate import family_of, generate
 from .shrink import shrink
 from .trial import CHAIN_OF_ROWS, Trial, outcome_of
@@ -58,6 +59,7 @@ def campaign(seeds, most_failures):
     seconds = sum(os.times()[:4])
     print(f"{count} graphs, {failures} failed, {seconds / count:.3f} s of CPU time for each")
     print(", ".join(f"{name}: {number}" for name, number in sorted(census.items())))
+    print("ONNX Runtime rejected:", ", ".join(f"{n} {name}" for name, n in rejected.most_common()))
     print(f"The closest call took {closest[0]:.2f} of its tolerance, at seed {closest[1]}")
     return failures
 

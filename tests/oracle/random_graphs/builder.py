@@ -7,7 +7,6 @@ right implementation could give a clearly different result, and its nodes are th
 import copy
 import itertools
 import math
-from collections import Counter
 from random import Random
 
 import numpy as np
@@ -26,9 +25,6 @@ HEAVY_MACS = 1 << 17  # A layer of so many is worth threads.
 LARGEST_FLOAT = 1000
 # A tensor whose shadows stray further, beside its largest element or 1, is ill-conditioned.
 LARGEST_ERROR = 1e-5
-
-# Why ONNX Runtime would not run a node. It tells a step that is written wrongly.
-rejections = Counter()
 
 
 class Builder:
@@ -137,11 +133,7 @@ class Builder:
             **attributes,
         )
         is_exact = op_type in EXACT | JUMPS or not any(x.is_float for x in inputs)
-        try:
-            evaluated = evaluate(node, inputs, 0 if is_exact else roundings, self.numbers)
-        except Declined as declined:
-            rejections.update(declined.args)
-            raise
+        evaluated = evaluate(node, inputs, 0 if is_exact else roundings, self.numbers)
         results = []
         for name, (value, shadows) in zip(node.output, evaluated, strict=True):
             need(value.size <= MOST_ELEMENTS and value.ndim <= 6)

@@ -1,5 +1,7 @@
 """Runs one node in ONNX Runtime, on its inputs' values and on their shadows."""
 
+from collections import Counter
+
 import numpy as np
 import onnxruntime
 from onnx import ValueInfoProto, helper
@@ -19,6 +21,9 @@ OPTIONS = onnxruntime.SessionOptions()
 OPTIONS.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
 OPTIONS.intra_op_num_threads = 1
 OPTIONS.log_severity_level = 4
+
+# The nodes that ONNX Runtime would not run: mostly for their types, or else a step is miswritten.
+rejected = Counter()
 
 
 def port(name, value, has_shape=True):
@@ -55,8 +60,9 @@ def evaluate(node, inputs, roundings, numbers):
             return [(value, []) for value in values]
         runs = [runtime.run(None, _shadow_feeds(inputs, i, roundings, numbers))
                 for i in range(SHADOWS)]  # fmt: skip
-    except REJECTIONS as rejection:
-        raise Declined(f"{node.op_type}: {rejection}") from None
+    except REJECTIONS:
+        rejected[node.op_type] += 1
+        raise Declined from None
     return [
         (value, _shadows(value, shadows, roundings, numbers))
         for value, *shadows in zip(values, *runs, strict=True)
