@@ -147,13 +147,13 @@ Dims dims_moving(int rank, int from, int to)
 
 void dims_check_shape(Context *ctx, Dims shape)
 {
-    bool too_large = dims_product(shape) > MAX_ELEMENTS;
+    Dims filled = shape; /* an empty tensor's other extents get multiplied too */
     for (int i = 0; i < shape.rank; i++) {
         if (shape.at[i] < 0)
             fail(ctx, "the shape %s has a negative extent", dims_text(ctx, shape));
-        too_large = too_large || shape.at[i] > MAX_ELEMENTS;
+        filled.at[i] = max64(shape.at[i], 1);
     }
-    if (too_large)
+    if (dims_product(filled) > MAX_ELEMENTS)
         refuse(ctx, "a tensor of shape %s is over the limit of %" PRId64 " elements",
                dims_text(ctx, shape), MAX_ELEMENTS);
 }

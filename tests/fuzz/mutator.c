@@ -80,9 +80,9 @@ static void list_sites(Context *ctx, ProtobufCMessage *message, Sites *sites)
 }
 
 /* Sets the field, or inserts the item if the field is repeated. */
-static void add_item(Mutation *m, Site site, const void *item)
+static void add_item(Mutation *m, Site site, size_t at, const void *item)
 {
-    size_t size = item_size(site), count = item_count(site), at = below(m, count + 1);
+    size_t size = item_size(site), count = item_count(site);
     if (!is_repeated(site)) {
         memmove(item_at(site, 0), item, size);
         if (site.field->quantifier_offset)
@@ -147,6 +147,30 @@ static void retype_everywhere(Mutation *m, int32_t old, int32_t new)
         Site site = m->sites.items[i];
         if (equal(site.field->name, "data_type") && *(int32_t *)item_at(site, 0) == old)
             *(int32_t *)item_at(site, 0) = new;
+    }
+}
+
+/* Ranks must grow together too, and with them the attributes that have a number for each axis. */
+static void add_axes_everywhere(Mutation *m, size_t count, int64_t extent)
+{
+    for (int i = 0; i < m->sites.count; i++) {
+        Site site = m->sites.items[i];
+        bool is_shape = equal(site.field->name, "dims"),
+             is_list = equal(site.field->name, "integers");
+        if (!(is_shape || is_list) || item_count(site) < (is_shape ? 2 : 1))
+            continue;
+        const char *name = is_list ? ((Onnx__Attribute *)site.message)->name : "";
+        for (size_t j = 0; j < count * (equal(name, "pads") ? 2 : 1); j++) {
+            int64_t number = equal(name, "perm") ? (int64_t)item_count(site)
+                             : is_shape          ? extent
+                                                 : 1;
+            Onnx__Dimension *dimension = NEW(&m->ctx, Onnx__Dimension);
+            onnx__dimension__init(dimension);
+            dimension->has_extent = true;
+            dimension->extent = number;
+            bool is_declared = site.field->type == PROTOBUF_C_TYPE_MESSAGE;
+            add_item(m, site, item_count(site), is_declared ? (void *)&dimension : &number);
+        }
     }
 }
 
@@ -232,7 +256,7 @@ static void change_site(Mutation *m, Site site)
     if (count && choice == 0) {
         remove_item(site, at);
     } else if (count && choice == 1 && is_repeated(site)) {
-        add_item(m, site, item_at(site, at));
+        add_item(m, site, at, item_at(site, at));
     } else if (count && choice > (is_name ? 4 : 2) && site.field->type != PROTOBUF_C_TYPE_MESSAGE) {
         change_item(m, site, item_at(site, at));
     } else {
@@ -240,7 +264,7 @@ static void change_site(Mutation *m, Site site)
         if (item && count && below(m, 2))
             remove_item(site, at);
         if (item)
-            add_item(m, site, item);
+            add_item(m, site, below(m, item_count(site) + 1), item);
     }
 }
 
@@ -286,7 +310,12 @@ static void mutate(void *data)
         return;
     list_sites(ctx, message, &m->sites);
     list_sites(ctx, donor, &m->donor_sites);
-    change_site(m, choose_site(m, m->donor.data != m->original.data));
+    if (below(m, 16)) {
+        change_site(m, choose_site(m, m->donor.data != m->original.data));
+    } else {
+        size_t count = 1 + below(m, MAX_RANK - 2);
+        add_axes_everywhere(m, count, 1 + (int64_t)below(m, 2));
+    }
     bool fits_data = below(m, 16);
     for (int i = 0; fits_data && i < m->sites.count; i++)
         if (m->sites.items[i].field == onnx__tensor__descriptor.fields)

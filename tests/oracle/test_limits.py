@@ -86,7 +86,7 @@ def test_rank():
     assert "more than 12 axes" in refusal(parse(text.format(",".join("1" * 13))))
 
 
-@pytest.mark.parametrize("shape", [[2_000_000_001], [1 << 32, 1 << 32], [0, 1 << 62]])
+@pytest.mark.parametrize("shape", [[2_000_000_001], [1 << 32, 1 << 32], [0, 1 << 20, 1 << 20]])
 def test_tensor_size(shape):
     model = parse("(float x) => (float[] y) { y = Expand(x, shape) }", shape=shape)
     assert "over the limit of 2000000000 elements" in refusal(model)

@@ -220,12 +220,13 @@ static Value *import_einsum(Graph *g, OnnxNode *n)
     for (int i = 0; i < n->inputs.count; i++)
         terms[i] = without_repeats(g, without_single_axes(g, terms[i]));
     Term result = terms[0];
-    for (int i = 1; i < n->inputs.count; i++) {
-        SubscriptSet kept = set_of(equation.output);
-        for (int later = i + 1; later < n->inputs.count; later++)
-            kept |= set_of(terms[later].subscripts);
-        result = contract(g, &equation, result, terms[i], kept);
-    }
+    /* What the output, or a term after each one, still has. */
+    SubscriptSet *kept = NEW_ARRAY(g->ctx, SubscriptSet, n->inputs.count);
+    kept[n->inputs.count - 1] = set_of(equation.output);
+    for (int i = n->inputs.count - 1; i > 0; i--)
+        kept[i - 1] = kept[i] | set_of(terms[i].subscripts);
+    for (int i = 1; i < n->inputs.count; i++)
+        result = contract(g, &equation, result, terms[i], kept[i]);
     result = summed_to(g, result, set_of(equation.output));
     Value *y = in_order(g, result, only(equation.output, set_of(result.subscripts)));
     return op_reshape(g, y, extents_of(&equation, equation.output));

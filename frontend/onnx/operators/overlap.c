@@ -1,6 +1,7 @@
 #include "frontend/onnx/operators/overlap.h"
 
 #include "aot/base/numbers.h"
+#include "aot/ir/interpret.h"
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/reduce.h"
 #include "aot/ir/ops/source.h"
@@ -29,6 +30,7 @@ Value *overlap_add(Graph *g, Value *x, int axis, Overlap overlap)
 {
     dims_check_shape(g->ctx, dims_with(x->shape, axis, overlap.extent));
     int64_t count = value_dim(x, axis);
+    require_steps(g->ctx, count);
     Dims shape = DIMS(list_taps(g->ctx, overlap, count, NULL), overlap.extent);
     dims_check_shape(g->ctx, shape);
     int64_t size = dims_product(shape);
