@@ -7,21 +7,21 @@
 #include "aot/ir/ops/view.h"
 
 /* Old files list a body's initializers after its inputs. */
-static int count_inputs(const Onnx__Graph *body, int expected)
+static int count_inputs(Context *ctx, const Onnx__Graph *body, int expected)
 {
     int count = (int)body->n_inputs;
-    for (bool is_listed = true; is_listed && count > expected; count -= is_listed) {
-        is_listed = false;
-        for (size_t i = 0; i < body->n_initializers; i++)
-            is_listed |= equal(body->initializers[i]->name, body->inputs[count - 1]->name);
-    }
+    Map initializers = {0};
+    for (size_t i = 0; count > expected && i < body->n_initializers; i++)
+        map_put(ctx, &initializers, body->initializers[i]->name, body);
+    while (count > expected && map_get(&initializers, body->inputs[count - 1]->name))
+        count--;
     return count;
 }
 
 const Onnx__Graph *body_attribute(OnnxNode *n, const char *name, int input_count, int least_outputs)
 {
     const Onnx__Graph *body = required_attribute(n, name, ATTRIBUTE_GRAPH)->graph;
-    if (count_inputs(body, input_count) != input_count)
+    if (count_inputs(n->g->ctx, body, input_count) != input_count)
         refuse(n->g->ctx, "its %s has %zu inputs, but is given %d", name, body->n_inputs,
                input_count);
     if (body->n_outputs < (size_t)least_outputs)

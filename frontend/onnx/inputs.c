@@ -1,58 +1,18 @@
 /* The model's inputs: --shape, --dim and --const, and the error for a shape that stays open. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "aot/base/parse.h"
 #include "aot/base/suggest.h"
 #include "aot/ir/ops/source.h"
 #include "frontend/onnx/constant_flag.h"
+#include "frontend/onnx/declared.h"
 #include "frontend/onnx/scope.h"
-
-enum { OPEN = -1 };
-
-typedef struct Input {
-    const char *name;
-    const Onnx__Type *type;
-    bool is_initializer;
-    DType dtype;
-    bool has_rank;
-    Dims shape; /* with OPEN for what is not yet known */
-    const char *symbols[MAX_RANK];
-    const void *constant;
-} Input;
 
 typedef struct Inputs {
     Context *ctx;
     LIST(Input *) all;
     Map symbols; /* each to its int64_t extent */
 } Inputs;
-
-static void read_type(Context *ctx, Input *input)
-{
-    const Onnx__TensorType *type = input->type ? input->type->tensor : NULL;
-    if (!type)
-        fail(ctx, "it is not a tensor; export the model with a tensor for each of its parts");
-    input->dtype = dtype_from_onnx(ctx, type->data_type);
-    input->has_rank = type->shape;
-    for (size_t i = 0; type->shape && i < type->shape->n_dims; i++) {
-        const Onnx__Dimension *dim = type->shape->dims[i];
-        input->shape = dims_append(ctx, input->shape,
-                                   dim->has_extent && dim->extent >= 0 ? dim->extent : OPEN);
-        input->symbols[i] = *dim->symbol && !equal(dim->symbol, "?") ? dim->symbol : NULL;
-    }
-}
-
-/* "[batch,3,?,?]" */
-static const char *declared_text(Context *ctx, const Input *input, const char *unnamed)
-{
-    Text text = {.ctx = ctx};
-    for (int i = 0; i < input->shape.rank; i++)
-        text_join(&text, ",",
-                  input->shape.at[i] != OPEN ? format(ctx, "%" PRId64, input->shape.at[i])
-                  : input->symbols[i]        ? printable(ctx, input->symbols[i])
-                                             : unnamed);
-    return text_string(&text);
-}
 
 /* Names may hold '=', so the flag is matched against them: the longest wins. */
 static Input *input_for_flag(const Inputs *inputs, const char *flag, const char *text)
@@ -75,7 +35,7 @@ static Input *input_for_flag(const Inputs *inputs, const char *flag, const char 
              suggestion(ctx, string_from_bytes(ctx, text, (size_t)(strrchr(text, '=') - text)),
                         &known));
     if (found->dtype == DT_NONE)
-        read_type(ctx, found);
+        read_declared_type(ctx, found);
     return found;
 }
 
@@ -173,62 +133,9 @@ static void apply_sample(Inputs *inputs, Input *input, const Tensor *sample)
     fix_shape(inputs, input, shape);
 }
 
-static const char *shape_flag(Context *ctx, const Input *input)
-{
-    const char *shape = input->has_rank ? declared_text(ctx, input, "N") : "N,N,...";
-    return format(ctx, "--shape %s", shell_word(ctx, format(ctx, "%s=%s", input->name, shape)));
-}
-
 static const char *dim_flag(Context *ctx, const char *symbol)
 {
     return format(ctx, "--dim %s", shell_word(ctx, format(ctx, "%s=N", symbol)));
-}
-
-static bool is_open(const Input *input)
-{
-    for (int i = 0; i < input->shape.rank; i++)
-        if (input->shape.at[i] == OPEN)
-            return true;
-    return !input->has_rank;
-}
-
-typedef struct Declaration {
-    Context *ctx;
-    Input input;
-} Declaration;
-
-static void read_declaration(void *data)
-{
-    Declaration *declaration = data;
-    read_type(declaration->ctx, &declaration->input);
-}
-
-/* For a port that is not a tensor of numbers. */
-static const char *unusual_type_text(const Onnx__Type *type)
-{
-    if (!type)
-        return "undeclared";
-    if (type->sequence)
-        return type->sequence->element && type->sequence->element->map ? "sequence of maps"
-                                                                       : "sequence";
-    if (type->map || type->maybe)
-        return type->map ? "map" : "optional";
-    return type->tensor && type->tensor->data_type == ONNX_STRING ? "strings"
-                                                                  : "not a tensor of numbers";
-}
-
-DeclaredPort *declared_port(Context *ctx, const Onnx__ValueInfo *info)
-{
-    DeclaredPort *port = NEW(ctx, DeclaredPort);
-    *port = (DeclaredPort){info->name, unusual_type_text(info->type)};
-    Declaration declaration = {ctx, {info->name, info->type}};
-    if (!context_try(ctx, read_declaration, &declaration))
-        return port;
-    const Input *input = &declaration.input;
-    port->type = format(ctx, "%s[%s]", dtype_name(input->dtype),
-                        input->has_rank ? declared_text(ctx, input, "?") : "...");
-    port->shape_flag = is_open(input) ? shape_flag(ctx, input) : NULL;
-    return port;
 }
 
 static void assume_one_sample(Inputs *inputs)
@@ -282,7 +189,7 @@ static void refuse_open_shapes(const Inputs *inputs)
     Context *ctx = inputs->ctx;
     Text causes = {.ctx = ctx}, flags = {.ctx = ctx};
     EACH (const Input, input, inputs->all) {
-        if (!is_open(input) || input->is_initializer)
+        if (!has_open_shape(input) || input->is_initializer)
             continue;
         text_join(&causes, "; ",
                   format(ctx, "the input '%s' has %s", printable(ctx, input->name),
@@ -326,7 +233,7 @@ void import_inputs(OnnxScope *scope, const ImportOptions *options)
         ctx->where =
             format(ctx, "%s: the input '%s'", importer->place, printable(ctx, input->name));
         if (!input->is_initializer)
-            read_type(ctx, input);
+            read_declared_type(ctx, input);
         PUSH(ctx, inputs.all, input);
     }
     apply_flags(&inputs, options, &importer->reader.files_read);

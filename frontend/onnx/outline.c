@@ -1,5 +1,6 @@
 #include "frontend/onnx/outline.h"
 
+#include "frontend/onnx/declared.h"
 #include "frontend/onnx/scope.h"
 
 Outline outline_onnx(Context *ctx, const char *path)

@@ -15,7 +15,7 @@ typedef struct Importer {
     int node_count;            /* so far, with functions expanded */
     int depth;                 /* of functions and bodies */
     const char *first_unknown; /* the first error that --const can cure */
-    int failure_count; /* of the nodes that were passed over to find more of those */
+    int failure_count;         /* of the nodes that were passed over to find more of those */
     StringList notes;          /* held back, since a body may be imported again or dropped */
 } Importer;
 
@@ -53,14 +53,16 @@ bool scope_has_labels(const OnnxScope *scope, const char *name);
 /* NULL if the binding is missing or omitted. */
 Value *scope_value(OnnxScope *scope, const char *name);
 
-typedef LIST(const Onnx__Node *) OnnxNodes;
-/* The nodes that the named tensors need, in an order in which they can run. */
-OnnxNodes scope_needed_nodes(const OnnxScope *scope, const StringList *names);
-/* Imports those nodes, and gives the tensors. */
+/* Imports the nodes that the named tensors need, and gives the tensors. */
 Values scope_import(OnnxScope *scope, const StringList *names);
+const char *sparse_name(const Onnx__SparseTensor *sparse);
 StringList output_names(Context *ctx, const Onnx__Graph *graph);
 /* Of the tensors that the scope's own nodes make. */
 StringList made_names(const OnnxScope *scope);
+
+typedef LIST(const Onnx__Node *) OnnxNodes;
+/* In order.c: the nodes that the named tensors need, in an order in which they can run. */
+OnnxNodes scope_needed_nodes(const OnnxScope *scope, const StringList *names);
 
 /* In functions.c: */
 const Onnx__Function *find_function(Importer *importer, const Onnx__Node *node);
@@ -76,10 +78,7 @@ void import_node(OnnxScope *scope, const Onnx__Node *proto);
 void find_more_wanted_inputs(OnnxScope *scope, const Onnx__Node *node);
 /* In inputs.c: makes each input of the model a port or a constant, with a static shape. */
 void import_inputs(OnnxScope *scope, const ImportOptions *options);
-/* Also there. It never fails: a type that aotc does not take is described as such. */
-DeclaredPort *declared_port(Context *ctx, const Onnx__ValueInfo *info);
-/* In support.c: the operators of these nodes, of their bodies and of the functions that they call.
- */
+/* In support.c: the operators of these nodes, their bodies and the functions that they call. */
 OperatorUses survey_operators(const OnnxScope *scope, const OnnxNodes *nodes);
 /* In support.c: fails with a list of all the operators among these that cannot be imported. */
 void check_support(const OnnxScope *scope, const OnnxNodes *nodes);

@@ -51,11 +51,6 @@ static Value *activated(Graph *g, OnnxNode *n, Value *x, const double numbers[2]
     return x;
 }
 
-static Value *with_bias(Graph *g, Value *x, Value *bias, int axis)
-{
-    return bias ? op_bias_add(g, x, bias, axis) : x;
-}
-
 static Value *import_fused_conv(Graph *g, OnnxNode *n)
 {
     Value *y = with_bias(g, convolve(g, n, input(n, 0), input(n, 1)), optional_input(n, 2), 1);

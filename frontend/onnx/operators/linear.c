@@ -21,6 +21,11 @@ static Value *gemm_operand(Graph *g, OnnxNode *n, int index, const char *flag)
     return int_attribute(n, flag, 0) ? op_transpose(g, matrix, DIMS(1, 0)) : matrix;
 }
 
+Value *with_bias(Graph *g, Value *x, Value *bias, int axis)
+{
+    return bias ? op_bias_add(g, x, bias, axis) : x;
+}
+
 /* The factor is a float even where the matrices are integers. */
 Value *scaled(Graph *g, Value *x, double factor)
 {

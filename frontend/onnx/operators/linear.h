@@ -7,5 +7,7 @@
 /* x itself if the factor is 1. */
 Value *scaled(Graph *g, Value *x, double factor);
 Value *import_gemm(Graph *g, OnnxNode *n);
+/* The bias may be NULL. */
+Value *with_bias(Graph *g, Value *x, Value *bias, int axis);
 
 #endif

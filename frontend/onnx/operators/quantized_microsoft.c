@@ -95,11 +95,6 @@ static Value *import_qgemm(Graph *g, OnnxNode *n)
     return optional_input(n, 7) ? quantized_result(g, n, y, 7, input(n, 0)->dtype) : y;
 }
 
-static Value *with_bias(Graph *g, Value *y, Value *bias)
-{
-    return bias ? op_bias_add(g, y, bias, -1) : y;
-}
-
 static Value *real_product(Graph *g, Quantized a, Quantized b)
 {
     Value *sums = integer_matmul(g, a.steps, b.steps, a.zero_point, b.zero_point);
@@ -112,14 +107,14 @@ static Value *import_dynamic_quantize_matmul(Graph *g, OnnxNode *n)
 {
     Quantized b = {input(n, 1), input(n, 2), optional_input(n, 3)};
     return with_bias(g, real_product(g, quantize_dynamically(g, input(n, 0)), b),
-                     optional_input(n, 4));
+                     optional_input(n, 4), -1);
 }
 
 static Value *import_matmul_integer_to_float(Graph *g, OnnxNode *n)
 {
     Quantized a = {input(n, 0), input(n, 2), optional_input(n, 4)};
     Quantized b = {input(n, 1), input(n, 3), optional_input(n, 5)};
-    return with_bias(g, real_product(g, a, b), optional_input(n, 6));
+    return with_bias(g, real_product(g, a, b), optional_input(n, 6), -1);
 }
 
 static DType packed_dtype(OnnxNode *n)
@@ -151,8 +146,8 @@ static Value *middle_of(Graph *g, DType dtype)
 
 static int64_t positive_attribute(OnnxNode *n, const char *name, int64_t value)
 {
-    if (value < 1 || value > MAX_ELEMENTS)
-        fail(n->g->ctx, "its %s is %" PRId64 ", which is out of range", name, value);
+    if (value < 1)
+        fail(n->g->ctx, "its %s is %" PRId64 ", but must be positive", name, value);
     return value;
 }
 
@@ -178,7 +173,7 @@ static Value *import_matmul_n_bits(Graph *g, OnnxNode *n)
     zero = zero ? parameters[1] : middle_of(g, steps->dtype);
     Value *weights = op_dequantize(g, op_cast(g, steps, zero->dtype), parameters[0], zero);
     Value *y = op_matmul(g, input(n, 0), op_transpose(g, weights, DIMS(1, 0)));
-    return with_bias(g, y, optional_input(n, 5));
+    return with_bias(g, y, optional_input(n, 5), -1);
 }
 
 static Value *import_gather_block_quantized(Graph *g, OnnxNode *n)

@@ -8,6 +8,7 @@
 #include "aot/ir/ops/pieces.h"
 #include "aot/ir/ops/view.h"
 #include "aot/passes/passes.h"
+#include "frontend/onnx/operators/linear.h"
 #include "frontend/onnx/operators/overlap.h"
 #include "frontend/onnx/operators/window.h"
 
@@ -134,7 +135,7 @@ static Value *import_conv_transpose(Graph *g, OnnxNode *n)
     y = interleave(g, y, phases.counts, groups);
     for (int i = 0; i < extents.rank; i++)
         y = overlap_add(g, y, i + 1, phases.overlaps[i]);
-    return with_filter_bias(g, channels_first(g, y), optional_input(n, 2));
+    return with_bias(g, channels_first(g, y), optional_input(n, 2), 1);
 }
 
 static Value *import_col2im(Graph *g, OnnxNode *n)

@@ -4,6 +4,7 @@
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
+#include "frontend/onnx/operators/linear.h"
 #include "frontend/onnx/operators/sample.h"
 #include "frontend/onnx/operators/window.h"
 
@@ -152,8 +153,8 @@ static Value *import_deform_conv(Graph *g, OnnxNode *n)
     weights = op_move_axis(g, op_flatten(g, weights, 1), 0, 1);
     weights = op_reshape(g, weights, dims_to_rank(weights->shape, rank + 2));
     ConvAttrs conv = {window_of_size(dims_filled(rank, 1)), int_attribute(n, "group", 1)};
-    return with_filter_bias(g, channels_first(g, op_conv(g, taps, weights, conv)),
-                            optional_input(n, 3));
+    return with_bias(g, channels_first(g, op_conv(g, taps, weights, conv)), optional_input(n, 3),
+                     1);
 }
 
 static const Operator OPERATORS[] = {

@@ -1,7 +1,6 @@
 #include "frontend/onnx/operators/window.h"
 
 #include "aot/base/numbers.h"
-#include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/view.h"
 
 Value *channels_last(Graph *g, Value *x)
@@ -67,11 +66,6 @@ Dims kernel_attribute(OnnxNode *n, const Value *weights)
         fail(ctx, "its kernel_shape is %s, but its weights are %s", dims_text(ctx, written),
              dims_text(ctx, weights->shape));
     return size;
-}
-
-Value *with_filter_bias(Graph *g, Value *y, Value *bias)
-{
-    return bias ? op_bias_add(g, y, bias, 1) : y;
 }
 
 Value *convolve(Graph *g, OnnxNode *n, Value *x, Value *weights)

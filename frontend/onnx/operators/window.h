@@ -19,8 +19,6 @@ Window window_attributes(OnnxNode *n, const Value *x, Dims size);
 
 /* The last axes of ONNX's weights, which kernel_shape may repeat. */
 Dims kernel_attribute(OnnxNode *n, const Value *weights);
-/* `y` has channels first, and the bias may be NULL. */
-Value *with_filter_bias(Graph *g, Value *y, Value *bias);
 
 /* ONNX's convolution by the node's attributes, with no bias. */
 Value *convolve(Graph *g, OnnxNode *n, Value *x, Value *weights);
