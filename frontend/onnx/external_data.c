@@ -47,7 +47,7 @@ static void list_within(Reader *reader, const ProtobufCMessage *message, Map *se
             memcpy(&count, (const char *)message + f->quantifier_offset, sizeof count);
             items = (const void *)*items;
         }
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; items && i < count; i++)
             list_within(reader, items[i], seen);
     }
 }

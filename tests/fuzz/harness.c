@@ -1,27 +1,35 @@
 #include "tests/fuzz/harness.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
+#include "aot/base/system.h"
 #include "aot/cli/cli.h"
 
-static char folder[] = "scratch-XXXXXX";
 static Context lasting;
-static StringList scratch_paths;
+static const char *folder;
 
-static void remove_scratch(void)
+static void remove_folder(void)
 {
-    EACH (const char, path, scratch_paths)
-        remove(path);
-    remove(folder);
+    system_remove_folder(&lasting, folder);
+}
+
+/* Several fuzzers may work in one place. */
+static void make_folder(void)
+{
+    int error = EEXIST;
+    for (int i = 0; error == EEXIST; i++) {
+        folder = format(&lasting, "scratch-%d", i);
+        error = system_make_folder(folder);
+    }
+    ENSURE(!error && atexit(remove_folder) == 0);
 }
 
 const char *scratch_file(Context *ctx, const char *name, Bytes content)
 {
-    if (!scratch_paths.count)
-        ENSURE(mkdtemp(folder) && atexit(remove_scratch) == 0);
+    if (!folder)
+        make_folder();
     const char *path = format(ctx, "%s/%s", folder, name);
-    if (!strings_contain(&scratch_paths, path))
-        PUSH(&lasting, scratch_paths, format(&lasting, "%s", path));
     remove(path); /* some file systems flush a file that is written over */
     FILE *file = fopen(path, "wb");
     ENSURE(file && fwrite(content.data, 1, content.size, file) == content.size && !fclose(file));

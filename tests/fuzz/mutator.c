@@ -25,6 +25,7 @@ typedef struct Mutation {
 
 static size_t below(Mutation *m, size_t count)
 {
+    ENSURE(count > 0);
     m->seed = m->seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (size_t)(m->seed >> 33) % count;
 }

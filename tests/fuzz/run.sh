@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the fuzz targets and runs them one after another, until the time is up or one finds a fault.
-# Usage: tests/fuzz/run [MINUTES [LIBFUZZER_OPTION...]]
+# Usage: tests/fuzz/run.sh [MINUTES [LIBFUZZER_OPTION...]]
 # The corpus and any finding stay in build-fuzz/corpus/, and the next run goes on from there.
 set -euo pipefail
 
@@ -9,7 +9,7 @@ source scripts/packages.sh
 source scripts/build.sh
 
 minutes=${1-10}
-install_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev
+install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 install_python_packages tests/requirements.txt
 CC=clang build_in build-fuzz -DAOTC_FUZZ=ON -DAOTC_TESTS=OFF -DCMAKE_BUILD_TYPE=None
 .venv/bin/python tests/fuzz/seeds.py build-fuzz/corpus
@@ -18,7 +18,8 @@ CC=clang build_in build-fuzz -DAOTC_FUZZ=ON -DAOTC_TESTS=OFF -DCMAKE_BUILD_TYPE=
 fuzz() {
     echo "== Fuzzing $1"
     "../tests/fuzz/fuzz_$1" "$1" -max_total_time=$((minutes * $2)) -max_len=16384 -timeout=10 \
-        -rss_limit_mb=1024 -entropic=0 -close_fd_mask=1 -artifact_prefix="$1-" "${@:3}"
+        -rss_limit_mb=1024 -entropic=0 -mutate_depth=3 -close_fd_mask=1 \
+        -artifact_prefix="$1-" "${@:3}"
 }
 
 cd build-fuzz/corpus
