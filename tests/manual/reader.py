@@ -7,9 +7,9 @@ from pathlib import Path
 
 # What no reader here runs, and why. Any other command is run, so a new one needs no entry.
 LEFT_OUT = {
-    r"run-tests|\.ci/run|scripts/lint|tests/\w+/run\.sh|clean_root\.py": "runs the tests",
+    r"run-tests|\.ci/run|tests/\w+/run\.sh|clean_root\.py": "runs the tests",
     r"^\.venv/|refresh-operators": "needs what ./run-tests installs",
-    r"fuzz|random_graph": "a long search",
+    r"scripts/|(?i:fuzz)": "a linter or a long search",
     r"bench/": "a benchmark",
     r"^build/compare$|gpu/run\.sh": "needs a GPU",
     r"FetchContent_Declare": "has placeholders; tests/install/run.sh fills them in",
