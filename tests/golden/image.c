@@ -6,12 +6,48 @@
  * weights    232 bytes
  * work       504 multiply-accumulates
  * options    --weights separate --io workspace */
+/* Results rest on IEEE 754 arithmetic, so fast-math is turned off here, and x87 is not used. */
+#if defined(__GNUC__) && !defined(__clang__)
+#if __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
+#pragma GCC optimize("no-fast-math")
+#endif
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#pragma GCC target("sse2", "fpmath=sse")
+#endif
+#elif defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#if (__clang_major__ == 14 || __clang_major__ == 15) && \
+    (defined(__x86_64__) || defined(__i386__) || defined(__aarch64__))
+#pragma float_control(precise, on)
+#else
+#error "This compiler cannot undo -Ofast or -ffast-math: add -fno-fast-math for this file."
+#endif
+#elif defined(_M_FP_FAST)
+#pragma float_control(precise, on)
+#elif defined(__clang__) && __clang_major__ >= 13
+#pragma clang fp reassociate(off)
+#endif
+
+#include <limits.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
+#if INT_MAX < 2147483647
+#error "This code needs an int of 32 bits."
+#endif
+#if defined(__BIG_ENDIAN__) || defined(__ARMEB__) || \
+    (defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+#error "This code needs a little-endian processor."
+#endif
+#if defined(__cplusplus) && !defined(restrict)
+#define restrict __restrict
+#endif
+
 #ifndef AOTC_IMAGE_H /* as in the header, so that this file compiles alone */
+#ifdef __cplusplus
+extern "C" {
+#endif
 #define IMAGE_OK 0 /* the outputs are valid */
 #define IMAGE_ERROR_INDEX 1 /* an index in the data is out of range */
 #define IMAGE_ERROR_SHAPE 2 /* the data asks for a shape that cannot be made */
@@ -28,6 +64,9 @@ typedef union {
 
 /* Fill the inputs before each run, which may overwrite them. Returns a status. */
 int image_run(image_workspace *workspace);
+#ifdef __cplusplus
+}
+#endif
 #endif
 
 #if defined(IMAGE_NO_DISPATCH) && !defined(AOTC_NO_DISPATCH)
@@ -35,11 +74,11 @@ int image_run(image_workspace *workspace);
 #endif
 
 /* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. Its
- * predictive commoning would spill the registers of a tile. */
+ * predictive commoning and early scheduling would spill the registers of a tile. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
     !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__aarch64__))
 #pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math", \
-                     "fp-contract=fast", "no-predictive-commoning")
+                     "fp-contract=fast", "no-predictive-commoning", "no-schedule-insns")
 #endif
 
 /* Each layer keeps its own stack frame, and its own line in a profile. */
@@ -110,10 +149,15 @@ int image_run(image_workspace *workspace);
 #define UNROLLED
 #endif
 
-/* How many of a row's vectors to work on at once, so that 12 registers hold all the sums. */
+/* How many of a row's vectors to work on at once, so that registers hold all the sums. */
+#ifdef __aarch64__
+#define TILE_SUMS 24
+#else
+#define TILE_SUMS 12
+#endif
 ALWAYS_INLINE int tile_vectors(int height, int all)
 {
-    const int room = 12 / height, twos = all & -all;
+    const int room = TILE_SUMS / height, twos = all & -all;
     const int odd = all % 3 == 0 && room >= 3 ? 3 : 1, most = room / odd;
     const int power = most >= 8 ? 8 : most >= 4 ? 4 : most >= 2 ? 2 : 1;
     return odd * (power < twos ? power : twos);
@@ -121,26 +165,30 @@ ALWAYS_INLINE int tile_vectors(int height, int all)
 
 /* Fills sum[height][width]. Row i reads x from i * row_step on, at a window of ny by nx taps that
  * are y_step and x_step apart, and `depth` values at each tap. The weights are read in order,
- * `width` at a time. If `per_channel`, each column reads its own channel of x. */
+ * `width` at a time; a width of 32 or 64 is stored as strips of 16, one after the other. If
+ * `per_channel`, each column reads its own channel of x. */
 #define DEFINE_TILE(name, vec)                                                                    \
     ALWAYS_INLINE void name(float *sum, int height, int width, const float *x, int row_step,      \
                             const float *weight, int ny, int y_step, int nx, int x_step,          \
                             int depth, int per_channel)                                           \
     {                                                                                             \
         const int n = (int)(sizeof(vec) / 4), vectors = tile_vectors(height, width / n);          \
+        const int strip = width % 32 ? width : 16, strip_size = ny * nx * depth * strip;          \
         for (int column = 0; column < width; column += vectors * n) {                             \
-            vec acc[12], b[12];                                                                   \
-            int w = column;                                                                       \
+            const vec zero = {0};                                                                 \
+            vec acc[TILE_SUMS], b[TILE_SUMS];                                                     \
+            int w = column / strip * strip_size + column % strip;                                 \
             UNROLLED for (int i = 0; i < height * vectors; i++)                                   \
-                acc[i] = (vec){0};                                                                \
+                acc[i] = zero;                                                                    \
             for (int ky = 0; ky < ny; ky++)                                                       \
             for (int kx = 0; kx < nx; kx++)                                                       \
-            for (int k = 0; k < depth; k++, w += width) {                                         \
+            for (int k = 0; k < depth; k++, w += strip) {                                         \
                 const float *in = &x[ky * y_step + kx * x_step];                                  \
                 UNROLLED for (int i = 0; i < height * vectors; i++) {                             \
                     const int row = i / vectors * row_step, j = i % vectors;                      \
+                    const int at = w + j * n / strip * strip_size + j * n % strip;                \
                     if (i < vectors) /* volatile, or GCC loads it again for each row */           \
-                        b[j] = *(const volatile vec *)&weight[w + j * n];                         \
+                        b[j] = *(const volatile vec *)&weight[at];                                \
                     if (per_channel)                                                              \
                         acc[i] += *(const vec *)&in[row + column + j * n] * b[j];                 \
                     else                                                                          \
@@ -152,12 +200,12 @@ ALWAYS_INLINE int tile_vectors(int height, int all)
         }                                                                                         \
     }
 #if LANES > 1
-typedef float vec4 __attribute__((vector_size(16), aligned(4), may_alias));
-typedef float vec8 __attribute__((vector_size(32), aligned(4), may_alias));
-typedef float vec16 __attribute__((vector_size(64), aligned(4), may_alias));
-DEFINE_TILE(tile_by_4, vec4)
-DEFINE_TILE(tile_by_8, vec8)
-DEFINE_TILE(tile_by_16, vec16)
+typedef float Vec4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float Vec8 __attribute__((vector_size(32), aligned(4), may_alias));
+typedef float Vec16 __attribute__((vector_size(64), aligned(4), may_alias));
+DEFINE_TILE(tile_by_4, Vec4)
+DEFINE_TILE(tile_by_8, Vec8)
+DEFINE_TILE(tile_by_16, Vec16)
 #define window_tile(sum, height, width, ...)                                       \
     (lanes == 16 && (width) % 16 == 0 ? tile_by_16(sum, height, width, __VA_ARGS__) \
      : lanes >= 8 ? tile_by_8(sum, height, width, __VA_ARGS__)                      \
@@ -172,14 +220,32 @@ DEFINE_TILE(window_tile, float)
 #define depthwise_tile(sum, height, width, x, row_step, weight, ny, y_step, nx, x_step) \
     window_tile(sum, height, width, x, row_step, weight, ny, y_step, nx, x_step, 1, 1)
 
+/* A pointer that converts to any other, in C++ as in C. */
+#ifdef __cplusplus
+namespace
+{
+struct Untyped {
+    const void *pointer;
+    template <typename T> operator T *() const
+    {
+        return (T *)pointer;
+    }
+};
+} // namespace
+#define UNTYPED(pointer) (Untyped{pointer})
+#else
+#define UNTYPED(pointer) ((void *)(pointer))
+#endif
+
+/* The lists with which VECTORISED passes on a layer's buffers. */
 #define PARAMETERS_1 const void *p1
 #define PARAMETERS_2 PARAMETERS_1, const void *p2
 #define PARAMETERS_3 PARAMETERS_2, const void *p3
 #define PARAMETERS_4 PARAMETERS_3, const void *p4
-#define ARGUMENTS_1 (void *)p1
-#define ARGUMENTS_2 ARGUMENTS_1, (void *)p2
-#define ARGUMENTS_3 ARGUMENTS_2, (void *)p3
-#define ARGUMENTS_4 ARGUMENTS_3, (void *)p4
+#define ARGUMENTS_1 UNTYPED(p1)
+#define ARGUMENTS_2 ARGUMENTS_1, UNTYPED(p2)
+#define ARGUMENTS_3 ARGUMENTS_2, UNTYPED(p3)
+#define ARGUMENTS_4 ARGUMENTS_3, UNTYPED(p4)
 
 ALWAYS_INLINE float relu_f32(float x)
 {
@@ -278,7 +344,13 @@ struct image_weights {
 };
 
 /* The name holds a digest of that layout, so that no other weights link. */
+#ifdef __cplusplus
+extern "C" {
+#endif
 extern const struct image_weights image_weights_b6585f57f4f3;
+#ifdef __cplusplus
+}
+#endif
 
 /* Define these two to profile. Each gets the layer's name as a string. */
 #ifndef IMAGE_KERNEL_BEGIN

@@ -6,12 +6,59 @@
  * weights    32 bytes
  * work       0 multiply-accumulates
  * options    --target cortex-m0 */
+/* Results rest on IEEE 754 arithmetic, so fast-math is turned off here, and x87 is not used. */
+#if defined(__GNUC__) && !defined(__clang__)
+#if __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
+#pragma GCC optimize("no-fast-math")
+#endif
+#if defined(__i386__) && !defined(__SSE2_MATH__)
+#pragma GCC target("sse2", "fpmath=sse")
+#endif
+#elif defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#if (__clang_major__ == 14 || __clang_major__ == 15) && \
+    (defined(__x86_64__) || defined(__i386__) || defined(__aarch64__))
+#pragma float_control(precise, on)
+#else
+#error "This compiler cannot undo -Ofast or -ffast-math: add -fno-fast-math for this file."
+#endif
+#elif defined(_M_FP_FAST)
+#pragma float_control(precise, on)
+#elif defined(__clang__) && __clang_major__ >= 13
+#pragma clang fp reassociate(off)
+#endif
+
+#include <limits.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
+#if INT_MAX < 2147483647
+#error "This code needs an int of 32 bits."
+#endif
+#if defined(__BIG_ENDIAN__) || defined(__ARMEB__) || \
+    (defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+#error "This code needs a little-endian processor."
+#endif
+#if defined(__cplusplus) && !defined(restrict)
+#define restrict __restrict
+#endif
+
+/* A model may make a test that can go only one way, such as whether a byte is below 300. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#elif defined(__GNUC__) && __GNUC__ >= 7
+#pragma GCC diagnostic ignored "-Wbool-compare"
+#pragma GCC diagnostic ignored "-Wbool-operation"
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#endif
+
 #ifndef AOTC_LOOKUP_H /* as in the header, so that this file compiles alone */
+#ifdef __cplusplus
+extern "C" {
+#endif
 #define LOOKUP_OK 0 /* the outputs are valid */
 #define LOOKUP_ERROR_INDEX 1 /* an index in the data is out of range */
 #define LOOKUP_ERROR_SHAPE 2 /* the data asks for a shape that cannot be made */
@@ -28,14 +75,17 @@ typedef union {
 
 /* Buffers are row-major, and must not overlap. Returns a status. */
 int lookup_run(lookup_workspace *workspace, const uint8_t *bytes, float *summary);
+#ifdef __cplusplus
+}
+#endif
 #endif
 
 /* GCC's -O2 alone leaves most loops scalar, and its -std=c99 turns off fused multiply-add. Its
- * predictive commoning would spill the registers of a tile. */
+ * predictive commoning and early scheduling would spill the registers of a tile. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && \
     !defined(__OPTIMIZE_SIZE__) && (defined(__SSE2__) || defined(__aarch64__))
 #pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math", \
-                     "fp-contract=fast", "no-predictive-commoning")
+                     "fp-contract=fast", "no-predictive-commoning", "no-schedule-insns")
 #endif
 
 /* Each layer keeps its own stack frame, and its own line in a profile. */
@@ -94,7 +144,12 @@ struct lookup_weights {
 #ifndef LOOKUP_WEIGHTS_ATTRIBUTE
 #define LOOKUP_WEIGHTS_ATTRIBUTE
 #endif
-static const struct lookup_weights lookup_weights LOOKUP_WEIGHTS_ATTRIBUTE;
+#ifdef __cplusplus /* which cannot declare a static before its value */
+#define DECLARED_AHEAD extern
+#else
+#define DECLARED_AHEAD static
+#endif
+DECLARED_AHEAD const struct lookup_weights lookup_weights LOOKUP_WEIGHTS_ATTRIBUTE;
 
 /* Define these two to profile. Each gets the layer's name as a string. */
 #ifndef LOOKUP_KERNEL_BEGIN
@@ -120,9 +175,9 @@ int lookup_run(lookup_workspace *workspace, const uint8_t *bytes, float *summary
 }
 
 /* The SHA-256 of the model is ca8532ba28edaca3f5c764e0bedbf70e038dba60690f2f3afa306a2f75d0fd95. */
-static const struct lookup_weights lookup_weights LOOKUP_WEIGHTS_ATTRIBUTE = {
-    /* float32[4,2], from embed.weight */
-    .mean_table = {
+DECLARED_AHEAD const struct lookup_weights lookup_weights LOOKUP_WEIGHTS_ATTRIBUTE = {
+    /* mean_table: float32[4,2], from embed.weight */
+    {
         1.0f, 2.0f, 3.0f, 4.0f, 5.0f, 6.0f, 7.0f, 8.0f,
     },
 };
