@@ -96,7 +96,7 @@ static void take_region_of(Value *y, Note *notes)
 static Value *as_row_wise(Graph *g, Node *node, void *notes)
 {
     Values sources = ((const Note *)notes)[output_of(node)->id].sources;
-    if (!sources.count)
+    if (sources.count < 1)
         return NULL;
     Value *inputs[3] = {
         graph_apply(g, node->op, node->attrs, node->inputs.items, node->inputs.count)};
@@ -104,7 +104,7 @@ static Value *as_row_wise(Graph *g, Node *node, void *notes)
         inputs[1 + i] = sources.items[i];
         inputs[1 + i]->node->op = &ROW_REDUCE_OP;
     }
-    return op_row_wise(g, inputs, 1 + sources.count, first_row_axis(inputs[1]->node));
+    return op_row_wise(g, inputs, 1 + sources.count, first_row_axis(sources.items[0]->node));
 }
 
 void fuse_rows(Graph *g, const Options *options)

@@ -11,9 +11,13 @@ typedef struct Tile {
     int64_t columns;         /* of the whole product, without the last panel's padding */
 } Tile;
 
-#define TILE_FIELDS(type, member)                                        \
-    FIELD(type, member.height, INT64), FIELD(type, member.width, INT64), \
-        FIELD(type, member.panels_in_cache, INT64), FIELD(type, member.columns, INT64)
+#define TILE_FIELD(type, tile, member)                                                \
+    {                                                                                 \
+#tile "." #member, FIELD_INT64, offsetof(type, tile) + offsetof(Tile, member) \
+    }
+#define TILE_FIELDS(type, tile)                                    \
+    TILE_FIELD(type, tile, height), TILE_FIELD(type, tile, width), \
+        TILE_FIELD(type, tile, panels_in_cache), TILE_FIELD(type, tile, columns)
 
 /* One product of evenly spaced rows with panels of weights. */
 typedef struct Product {

@@ -151,7 +151,8 @@ static Value *group_mean(Graph *g, Value *x, int64_t groups)
     Dims grouped = DIMS(value_dim(x, 0), groups, value_dim(x, 1) / groups);
     Value *sums = op_reshape(g, op_reduce(g, OP_ADD, x, axes_from(x, 2)), grouped);
     sums = for_channels(g, op_reduce(g, OP_ADD, sums, AXIS(2)), x);
-    return op_with_number(g, OP_DIV, sums, (double)(value_count(x) / grouped.at[0] / groups));
+    int64_t count = value_count(x) / grouped.at[0] / groups;
+    return op_with_number(g, OP_DIV, sums, (double)count);
 }
 
 /* The image is never reshaped, so it can stay in whatever layout the convolutions around it like.
