@@ -7,13 +7,10 @@ import onnxruntime
 from onnx import ValueInfoProto, helper
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
-from .tensor import Declined, largest, need
+from .tensor import ROUNDING, Declined, largest, need, one_rounding
 
 OPSETS = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
 SHADOWS = 3
-ROUNDING = float(np.finfo(np.float32).eps)
-# Library functions are exact to within so much of this, however small their results.
-SMALLEST_SCALE = 0.25
 REJECTIONS = (errors.Fail, errors.InvalidArgument, errors.InvalidGraph, errors.NotImplemented,
               errors.RuntimeException)  # fmt: skip
 
@@ -86,5 +83,5 @@ def _shadows(value, shadows, roundings, numbers):
         return []
     # The greatest of many draws is several deviations, and a few draws must not all be small.
     deviations = 0.5 if value.size > 16 else 2
-    size = deviations * roundings * ROUNDING * max(largest(value), SMALLEST_SCALE)
+    size = deviations * roundings * one_rounding(value)
     return [_noisy(shadow, size, numbers) for shadow in shadows]

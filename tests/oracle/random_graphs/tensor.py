@@ -6,6 +6,9 @@ import numpy as np
 
 # A result may be this many times further from the oracle's than the furthest shadow.
 TOLERATED_ERRORS = 16
+ROUNDING = float(np.finfo(np.float32).eps)
+# Library functions are exact to within a rounding of this, however small their results.
+SMALLEST_SCALE = 0.25
 
 
 class Declined(Exception):
@@ -21,6 +24,10 @@ def largest(array):
     """The greatest finite magnitude."""
     sizes = np.abs(array, dtype=float)
     return float(sizes.max(initial=0, where=np.isfinite(sizes)))
+
+
+def one_rounding(array):
+    return ROUNDING * max(largest(array), SMALLEST_SCALE)
 
 
 @dataclass(eq=False)
@@ -64,4 +71,7 @@ class Tensor:
 
     @property
     def tolerance(self):
-        return TOLERATED_ERRORS * self.error if self.slack is None else self.slack
+        if not self.shadows:
+            return 0.0 if self.slack is None else self.slack
+        # The noise on a few elements may cancel in every shadow.
+        return TOLERATED_ERRORS * max(self.error, one_rounding(self.value) / 2)
