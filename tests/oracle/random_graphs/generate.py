@@ -1,9 +1,10 @@
 """Makes the case for a seed: a graph of one family, its inputs, and how to compile and build it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .builder import Builder, names_read
+from .builder import MOST_ELEMENTS, Builder, names_read
 from .case import Case
 from .evaluate import model_of
 from .settings import draw_settings
@@ -119,7 +120,9 @@ def _outer_layer(b, family, filter_counts):
 
 
 def _grow(b, family):
-    b.pool.append(b.input(b.draw(family.shape(b), b.r.choice(family.dtypes))))
+    while math.prod(shape := family.shape(b)) > MOST_ELEMENTS:
+        pass
+    b.pool.append(b.input(b.draw(shape, b.r.choice(family.dtypes))))
     count = b.r.randint(family.most_steps // 2, family.most_steps)
     made = _outer_layer(b, family, [8, 9, 12, 16])
     made += b.grow(family.steps, count, family.chained)
