@@ -6,6 +6,7 @@ Times are CPU times, and the least of several runs counts.
 
 import argparse
 import os
+import resource
 import shlex
 import subprocess
 import sys
@@ -141,14 +142,22 @@ def save(shape: str, nodes: int, path: Path) -> None:
     onnx.save(helper.make_model(b.graph, opset_imports=[helper.make_opsetid("", 21)]), path)
 
 
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(model: Path, options: list[str]) -> Cost:
-    """GNU time runs it, since a child of this process would count this one's memory as its own."""
-    command = ["time", "-f", "%U %S %M", AOTC, str(model), "-o", f"{model}.c", *options]
+    """GNU time gives the memory, since a child of this process starts with this one's as its peak.
+
+    Its times are cut to hundredths of a second, which is too coarse for the smaller graphs.
+    """
+    command = ["time", "-f", "%M", AOTC, str(model), "-o", f"{model}.c", *options]
+    before = children_seconds()
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
-    user, system, kilobytes = map(float, done.stderr.split()[-3:])
-    return Cost(user + system, kilobytes / 1024)
+    return Cost(children_seconds() - before, int(done.stderr.split()[-1]) / 1024)
 
 
 def least_cost(shape: str, nodes: int, runs: int, options: list[str]) -> Cost:
@@ -171,7 +180,7 @@ def main() -> None:
     passes = True
     for shape in arguments.shapes:
         small, large = (least_cost(shape, n, arguments.runs, arguments.options) for n in sizes)
-        growth = large.seconds / max(small.seconds, 0.01), large.megabytes / small.megabytes
+        growth = large.seconds / small.seconds, large.megabytes / small.megabytes
         cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MiB" for cost in (small, large)]
         print("|", " | ".join([shape, *cells, *(f"{g:.1f}x" for g in growth)]), "|", flush=True)
         passes = passes and large.seconds < MOST_SECONDS and max(growth) <= MOST_GROWTH
