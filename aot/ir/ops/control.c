@@ -1,5 +1,6 @@
 #include "aot/ir/ops/control.h"
 
+#include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/take.h"
@@ -102,7 +103,13 @@ Node *op_loop(Graph *g, Value *limit, Value *condition, Value *const *carried, i
 
 Value *fill_if_empty(Graph *g, Value *result)
 {
-    return value_count(result) ? result : op_zeros(g, result->dtype, result->shape);
+    if (value_count(result))
+        return result;
+    Value *zeros = op_zeros(g, result->dtype, result->shape);
+    if (!result->extents)
+        return zeros;
+    Extents extents = extents_of(g, result);
+    return op_with_extents(g, zeros, &extents);
 }
 
 static Values one_trip(Graph *g, const Values *initial, RepeatStep *step, void *data)
