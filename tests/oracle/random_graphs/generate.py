@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .builder import MOST_ELEMENTS, Builder, names_read
-from .case import Case
+from .case import Case, graphs_in
 from .evaluate import model_of
 from .settings import draw_settings
 from .steps import (
@@ -129,6 +129,13 @@ def _grow(b, family):
     return made + _outer_layer(b, family, [1, 2, 3])
 
 
+def _suits_gpu(model):
+    """docs/cuda.md asks for a limit on each loop's trips."""
+    graphs = list(graphs_in(model.graph))
+    constants = {tensor.name for graph in graphs for tensor in graph.initializer}
+    return all(n.input[0] in constants for g in graphs for n in g.node if n.op_type == "Loop")
+
+
 def generate(seed):
     b, family, made = Builder(seed), family_of(seed), []
     while not made:
@@ -138,4 +145,5 @@ def generate(seed):
     model = model_of(b.graph(b.inputs, list(dict.fromkeys(outputs))))
     feeds = {x.name: x.value for x in b.inputs}
     tolerances = {y.name: y.tolerance for y in made}
-    return Case(model, feeds, tolerances, draw_settings(b.r, bool(family.outer_layer), b.is_heavy))
+    settings = draw_settings(b.r, bool(family.outer_layer), b.is_heavy, _suits_gpu(model))
+    return Case(model, feeds, tolerances, settings)

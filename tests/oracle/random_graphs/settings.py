@@ -31,8 +31,8 @@ def _weighted(r, choices):
     return r.choices(list(choices), list(choices.values()))[0]
 
 
-def draw_settings(r, suits_rows, is_heavy):
-    if r.random() < GPU_SHARE:
+def draw_settings(r, suits_rows, is_heavy, suits_gpu):
+    if r.random() < GPU_SHARE and suits_gpu:
         return Settings("--cuda")
     is_pc = r.random() < 0.6
     on_board = not is_pc and r.random() < 0.04
