@@ -18,8 +18,8 @@ enum {
     MAX_OPSETS = 256,
 };
 
-/* An op of any number of inputs is built in parts above this. Each is a parameter of its kernel, and
- * C promises only 127 of those. */
+/* An op of any number of inputs is built in parts above this. Each is a parameter of its kernel,
+ * and C promises only 127 of those. */
 enum { MOST_OPERANDS = 120 };
 
 /* A limit that grows with the files read, so that a small file can never ask for much. */
