@@ -42,7 +42,8 @@ int64_t weights_size(const Emitter *e)
     return size;
 }
 
-/* A weight's shape holds its packing, and the target may order the elements within that. */
+/* A weight's shape holds its packing, and the target may order the elements within that. A
+ * release that orders them otherwise must change this digest, or old files would pass for new. */
 uint64_t weights_digest(const Emitter *e)
 {
     Text layout = {.ctx = e->ctx};

@@ -88,15 +88,10 @@ Interval channel_range(const ChannelRanges *ranges, Value *value, int64_t channe
     return (Interval){number, number};
 }
 
-static bool has_padding(const Window *window)
-{
-    return !dims_all(window->before, 0) || !dims_all(window->after, 0);
-}
-
 Interval tap_range(const ChannelRanges *ranges, const Node *conv, int64_t channel)
 {
     Interval x = channel_range(ranges, input_of(conv, INTEGER_CONV_X), channel);
-    if (!has_padding(conv->attrs))
+    if (!window_has_padding(window_of(conv)))
         return x;
     return hull(x, channel_range(ranges, input_of(conv, INTEGER_CONV_PADDING), 0));
 }
@@ -175,7 +170,7 @@ static Interval range_of_channel(const ChannelRanges *ranges, const Node *node, 
     if (!keeps_channels_apart(node, 0))
         return ANYTHING;
     Interval x = channel_range(ranges, input_of(node, 0), channel);
-    if (op == &POOL_OP && !has_padding(node->attrs)) {
+    if (op == &POOL_OP && !window_has_padding(window_of(node))) {
         const PoolAttrs *pool = node->attrs;
         return combined(pool->combiner, x, dims_product(pool->window.size));
     }

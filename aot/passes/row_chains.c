@@ -39,12 +39,6 @@ static bool has_window(const Node *node)
     return node->op == &CONV_OP || node->op == &INTEGER_CONV_OP || node->op == &POOL_OP;
 }
 
-/* The attributes of all three begin with it. */
-static const Window *window_of(const Node *node)
-{
-    return node->attrs;
-}
-
 /* Whether each row of the result needs only the same row of any input that has rows. */
 static bool keeps_rows_apart(const Node *node)
 {

@@ -142,11 +142,6 @@ static void add_patch(PanelKernel *k, int64_t rows)
                    in_bytes(k, ex_int(c, count)));
 }
 
-static bool is_padded(const Window *window)
-{
-    return !dims_all(window->before, 0) || !dims_all(window->after, 0);
-}
-
 /* One pixel's window as a row of values: in the patch if there is one, and otherwise in place. */
 static Expr *window_row(const PanelKernel *k, Expr *pixel, Expr *group, Expr *patch_start)
 {
@@ -181,7 +176,7 @@ static void write_dense(PanelKernel *k)
     Code *c = k->c;
     const PanelConvAttrs *attrs = k->attrs;
     int64_t patch_rows = attrs->widen ? 1 : attrs->height;
-    if (patch_rows > 1 || k->padded_depth != k->channels || is_padded(k->window))
+    if (patch_rows > 1 || k->padded_depth != k->channels || window_has_padding(k->window))
         add_patch(k, patch_rows);
     Expr *tile = code_for(c, attrs->height > 1 ? "tile" : "pixel",
                           ceil_div(dims_product(k->pixels), attrs->height));

@@ -58,8 +58,12 @@ const char *window_axis_name(Context *ctx, char prefix, const Window *window, in
     return format(ctx, "%c%c", prefix, from_end < 3 ? "xyz"[from_end] : 'w');
 }
 
-/* The attributes of all these ops begin with their window. */
-static const Window *window_of(const Node *node)
+bool window_has_padding(const Window *window)
+{
+    return !dims_all(window->before, 0) || !dims_all(window->after, 0);
+}
+
+const Window *window_of(const Node *node)
 {
     return node->attrs;
 }

@@ -29,6 +29,10 @@ typedef struct PoolAttrs {
 
 extern const Op CONV_OP, POOL_OP;
 
+/* Of any convolution or pool: their attributes begin with it. */
+const Window *window_of(const Node *node);
+bool window_has_padding(const Window *window);
+
 /* The weights are [size..., input channels / groups, output channels]. */
 Value *op_conv(Graph *g, Value *x, Value *weights, ConvAttrs conv);
 /* The combiner is OP_ADD or OP_MAX. */

@@ -231,8 +231,7 @@ static Affine lift_pool(Lifter *l, const Node *node)
     const PoolAttrs *pool = node->attrs;
     if (pool->combiner != OP_ADD)
         return no_affine(NO_FORM);
-    if (node_access(node, 0) != ACCESS_ONCE || !dims_all(pool->window.before, 0) ||
-        !dims_all(pool->window.after, 0))
+    if (node_access(node, 0) != ACCESS_ONCE || window_has_padding(&pool->window))
         return lift_sliding_sum(l, node);
     return lift_sum(l, node, ALL_AXES(pool->window.size.rank) << 1,
                     dims_product(pool->window.size));
