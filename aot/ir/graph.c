@@ -192,6 +192,17 @@ static void follow_replacements(Values *values)
             values->items[i] = values->items[i]->replacement;
 }
 
+/* A rewrite may leave a known value to run time, as a tile does, and then all that follows from it
+ * is unknown too. */
+static void update_known(const Node *node)
+{
+    bool are_known = true;
+    EACH (const Value, input, node->inputs)
+        are_known = are_known && input->is_known;
+    EACH (Value, output, node->outputs)
+        output->is_known = output->is_known && (are_known || node->resolved);
+}
+
 static bool is_needed(const Node *node)
 {
     EACH (const Value, output, node->outputs)
@@ -259,6 +270,7 @@ void graph_rewrite(Graph *g, RewriteRule *rule, void *data)
     g->nodes = (Nodes){0};
     EACH (Node, node, old) {
         follow_replacements(&node->inputs);
+        update_known(node);
         g->module->origin = node->origin;
         PUSH(g->ctx, g->nodes, node);
         int first_new = g->nodes.count;
