@@ -111,7 +111,9 @@ int code_depth(const Code *c);
 /* Closes scopes until code_depth() is `depth` again. */
 void code_end_to(Code *c, int depth);
 
-/* Drops unused variables, splits loops that would divide their counter, and merges those that
+/* Drops unused variables, and the loops and branches that do nothing. */
+void drop_dead_statements(Block *block);
+/* Drops dead statements, splits loops that would divide their counter, and merges those that
  * step through memory as one. Afterwards each parameter's `uses` says whether it is needed. */
 void function_tidy(Code *c);
 

@@ -185,11 +185,17 @@ Value *graph_apply(Graph *g, const Op *op, const void *attrs, Value *const *inpu
     return value_count(value) || count == 0 ? value : op_zeros(g, value->dtype, value->shape);
 }
 
-static void follow_replacements(Values *values)
+Value *latest_form(Value *value)
+{
+    while (value->replacement)
+        value = value->replacement;
+    return value;
+}
+
+void follow_replacements(Values *values)
 {
     for (int i = 0; i < values->count; i++)
-        while (values->items[i]->replacement)
-            values->items[i] = values->items[i]->replacement;
+        values->items[i] = latest_form(values->items[i]);
 }
 
 /* A rewrite may leave a known value to run time, as a tile does, and then all that follows from it

@@ -118,6 +118,9 @@ Value *node_add_output(Node *node, DType dtype, Dims shape);
 typedef Value *RewriteRule(Graph *g, Node *node, void *data);
 /* Offers each node in order to the rule, with earlier replacements applied, then sweeps. */
 void graph_rewrite(Graph *g, RewriteRule *rule, void *data);
+/* The last of a value's replacements, or else itself. */
+Value *latest_form(Value *value);
+void follow_replacements(Values *values);
 /* Removes the nodes that no output needs, and counts uses. */
 void graph_sweep(Graph *g);
 

@@ -146,16 +146,6 @@ static void count_uses(Expr *e)
         count_uses(e->args[i]);
 }
 
-static void forget_uses(Block *block)
-{
-    EACH (Stmt, s, *block) {
-        if (s->var)
-            s->var->uses = 0;
-        forget_uses(&s->body);
-        forget_uses(&s->otherwise);
-    }
-}
-
 static bool assigns_to(const Stmt *s, const Var *var)
 {
     return s->kind == STMT_ASSIGN && s->target->var == var;
@@ -217,7 +207,7 @@ static bool is_dead(const Stmt *s)
 }
 
 /* Backwards, so that every use of a variable has been counted by its declaration. */
-static void drop_dead_statements(Block *block)
+void drop_dead_statements(Block *block)
 {
     int kept_from = block->count;
     for (int i = block->count - 1; i >= 0; i--) {
@@ -231,6 +221,8 @@ static void drop_dead_statements(Block *block)
         count_uses(s->target);
         count_uses(s->value);
         count_uses(s->end);
+        if (s->var)
+            s->var->uses = 0; /* for the next count, or for another copy of this declaration */
         block->items[--kept_from] = s;
     }
     for (int i = kept_from; i < block->count; i++)
@@ -246,7 +238,6 @@ void function_tidy(Code *c)
     while (drop_unread_variable(body)) {
         EACH (Var, parameter, c->function->parameters)
             parameter->uses = 0;
-        forget_uses(body);
         drop_dead_statements(body);
     }
     rewrite_loops(c, body, split_loop);

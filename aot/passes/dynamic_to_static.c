@@ -6,10 +6,7 @@ static Value *static_form(Graph *g, Node *node, void *data)
 {
     (void)g;
     (void)data;
-    Value *value = node->resolved;
-    while (value && value->replacement)
-        value = value->replacement;
-    return value;
+    return node->resolved ? latest_form(node->resolved) : NULL;
 }
 
 void dynamic_to_static(Graph *g, const Options *options)

@@ -51,9 +51,8 @@ static int score_passage(const Value *value, const void *data)
                        value_count(input_of(value->node, 0))
                    ? PASSAGE_SOURCE
                    : PASSAGE_CLOSED;
-    return is_pointwise(value->node) || made_by(value, &BIAS_ADD_OP) || made_by(value, &RESHAPE_OP)
-               ? PASSAGE_OPEN
-               : PASSAGE_CLOSED;
+    return is_place_by_place(value->node) || made_by(value, &RESHAPE_OP) ? PASSAGE_OPEN
+                                                                         : PASSAGE_CLOSED;
 }
 
 static const Match *match_attention(Graph *g, const Node *node)

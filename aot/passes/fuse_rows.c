@@ -19,11 +19,6 @@ typedef struct Rows {
     const Note *notes;
 } Rows;
 
-static bool is_place_by_place(const Node *node)
-{
-    return is_pointwise(node) || node->op == &BIAS_ADD_OP;
-}
-
 /* Where the reduced axes begin, or -1 if they are not the last ones. */
 static int first_row_axis(const Node *reduce)
 {

@@ -187,7 +187,7 @@ static bool *find_fixed_layouts(const Graph *g)
     for (int i = g->nodes.count - 1; i >= 0; i--) {
         const Node *node = g->nodes.items[i];
         const Value *y = output_of(node);
-        is_fixed[y->id] = is_read[y->id] && (is_pointwise(node) || node->op == &BIAS_ADD_OP ||
+        is_fixed[y->id] = is_read[y->id] && (is_place_by_place(node) ||
                                              (node->op == &REDUCE_OP && reduces_rows(node)));
         if (node->op == &MATMUL_OP)
             is_read[input_of(node, 0)->id] = true;

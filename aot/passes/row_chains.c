@@ -290,13 +290,6 @@ static void build_chain(Builder *b, Node *const *nodes, int count)
         b->streams[output_of(nodes[i])->id] = (Stream){0};
 }
 
-static void read_gathered(Values *values)
-{
-    for (int i = 0; i < values->count; i++)
-        if (values->items[i]->replacement)
-            values->items[i] = values->items[i]->replacement;
-}
-
 void build_chains(Graph *g, const Chains *chains, const Target *target)
 {
     Builder b = {g, target, NULL, NEW_ARRAY(g->ctx, Stream, g->module->value_count)};
@@ -310,7 +303,7 @@ void build_chains(Graph *g, const Chains *chains, const Target *target)
         }
     }
     EACH (Node, node, g->nodes)
-        read_gathered(&node->inputs);
-    read_gathered(&g->outputs);
+        follow_replacements(&node->inputs);
+    follow_replacements(&g->outputs);
     graph_sweep(g);
 }

@@ -11,6 +11,7 @@
 #include "aot/ir/ops/source.h"
 #include "aot/ir/ops/view.h"
 #include "aot/passes/passes.h"
+#include "aot/passes/tiling.h"
 
 typedef struct Plan {
     PanelConvAttrs attrs;
@@ -58,18 +59,17 @@ static Plan make_plan(Graph *g, const TileSet *tiles, const Value *x, const Valu
 }
 
 /* [depth, groups * filters] as [depth, groups, panels, width]. */
-static Value *in_panels(Graph *g, const Plan *plan, Value *matrix)
+static Value *split_filters(Graph *g, const Plan *plan, Value *matrix)
 {
     int64_t depth = value_count(matrix) / (plan->groups * plan->attrs.filters);
     Value *grouped = op_reshape(g, matrix, DIMS(depth, plan->groups, plan->attrs.filters));
-    return op_reshape(g, op_pad_to(g, grouped, -1, plan->panels * plan->tile.width),
-                      DIMS(depth, plan->groups, plan->panels, plan->tile.width));
+    return split_columns(g, grouped, plan->tile.width);
 }
 
 static Value *pack_weights(Graph *g, const Plan *plan, Value *weights)
 {
     DotTile tile = plan->tile;
-    Value *panels = in_panels(g, plan, weights);
+    Value *panels = split_filters(g, plan, weights);
     int64_t part = value_dim(panels, 0) / plan->parts;
     int64_t depth = plan->parts * round_up(part, tile.depth_unit);
     panels =
@@ -89,7 +89,7 @@ static Value *pack_weights(Graph *g, const Plan *plan, Value *weights)
 /* One number for each filter, as [groups, panels, width]. */
 static Value *pack_by_filter(Graph *g, const Plan *plan, Value *numbers)
 {
-    return fold_value(g, op_pick(g, in_panels(g, plan, numbers), 0, 0));
+    return fold_value(g, op_pick(g, split_filters(g, plan, numbers), 0, 0));
 }
 
 /* The tiles that add 128 to their input take it off again by these. */

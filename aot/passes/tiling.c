@@ -68,12 +68,17 @@ Tile best_tile(Problem p, const Target *target)
     return best;
 }
 
-Value *in_panels(Graph *g, Value *matrix, int64_t width)
+Value *split_columns(Graph *g, Value *matrix, int64_t width)
 {
     int rank = matrix->shape.rank;
     int64_t panels = ceil_div(value_dim(matrix, -1), width);
     Dims shape = dims_append(g->ctx, dims_with(matrix->shape, rank - 1, panels), width);
-    return op_move_axis(g, op_reshape(g, op_pad_to(g, matrix, -1, panels * width), shape), -2, -3);
+    return op_reshape(g, op_pad_to(g, matrix, -1, panels * width), shape);
+}
+
+Value *in_panels(Graph *g, Value *matrix, int64_t width)
+{
+    return op_move_axis(g, split_columns(g, matrix, width), -2, -3);
 }
 
 Value *in_strips(Graph *g, Value *panels)

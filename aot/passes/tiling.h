@@ -18,6 +18,8 @@ Tile best_tile(Problem p, const Target *target);
 
 /* Weights that are widened at run time are packed while they are narrow. */
 Value *narrowest(Value *weights);
+/* [..., columns] as [..., panels, width], with zeros to fill the last panel. */
+Value *split_columns(Graph *g, Value *matrix, int64_t width);
 /* [..., depth, columns] as [..., panels, depth, width]. */
 Value *in_panels(Graph *g, Value *matrix, int64_t width);
 /* [..., depth, width] in the order in which a tile of that depth reads it, under the same shape. */

@@ -8,6 +8,11 @@ bool is_pointwise(const Node *node)
     return node->op->fusion == FUSION_ELEMENTWISE && !node->op->access;
 }
 
+bool is_place_by_place(const Node *node)
+{
+    return is_pointwise(node) || node->op == &BIAS_ADD_OP;
+}
+
 typedef struct MapAttrs {
     ScalarOp op;
 } MapAttrs;

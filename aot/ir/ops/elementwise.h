@@ -38,5 +38,7 @@ const char *map_operand_role(const Node *node, int input);
 int bias_add_axis(const Node *node);
 /* Whether every input is read at the output's position, so that views can pass through. */
 bool is_pointwise(const Node *node);
+/* The same, but a bias counts too, though it is read along one axis. */
+bool is_place_by_place(const Node *node);
 
 #endif

@@ -128,7 +128,7 @@ static void add_launch(Spreader *s, const Nests *nests)
         work = guarded(c, ex_binary(c, OP_LT, item, ex_int(c, nest->items)), work);
         block_append(c->ctx, &launch->body, &work);
     }
-    drop_unread_values(&launch->body);
+    drop_dead_statements(&launch->body);
     PUSH(c->ctx, s->launches, launch);
 }
 

@@ -81,23 +81,6 @@ const Stmt *declaration_in(const Block *all, const Var *var)
     return NULL;
 }
 
-void drop_unread_values(Block *block)
-{
-    if (!block->count)
-        return;
-    Block kept = {block->items + block->count, 0, 0};
-    for (int i = block->count - 1; i >= 0; i--) {
-        Stmt *s = block->items[i];
-        drop_unread_values(&s->body);
-        drop_unread_values(&s->otherwise);
-        if (s->kind == STMT_DECLARE && !block_mentions(&kept, s->var))
-            continue;
-        *--kept.items = s;
-        kept.capacity = ++kept.count;
-    }
-    *block = kept;
-}
-
 bool is_settled(const Expr *e)
 {
     for (int i = 0; i < e->arg_count; i++)

@@ -18,8 +18,6 @@ bool statement_mentions(const Stmt *s, const Var *var);
 bool block_mentions(const Block *block, const Var *var);
 /* Of a flattened block; NULL if the variable is declared elsewhere. */
 const Stmt *declaration_in(const Block *all, const Var *var);
-/* Drops the named values that nothing reads. */
-void drop_unread_values(Block *block);
 
 /* Whether the expression reads nothing that the function changes. */
 bool is_settled(const Expr *e);
