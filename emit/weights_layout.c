@@ -42,8 +42,8 @@ int64_t weights_size(const Emitter *e)
     return size;
 }
 
-/* A weight's shape holds its packing, and the target may order the elements within that. A
- * release that orders them otherwise must change this digest, or old files would pass for new. */
+/* A weight's shape holds its packing, and the target may order the elements within that. Any other
+ * order needs a new WEIGHTS_FORMAT, or old files would pass for new: see test_stored_files.py. */
 uint64_t weights_digest(const Emitter *e)
 {
     Text layout = {.ctx = e->ctx};
