@@ -138,11 +138,11 @@ def build(
     toolchain.run(
         *FUSSY_FLAGS, "-I", compilation.folder, "-I", HERE, *sources, "-o", executable, "-lm"
     )
-    hostile_runs = _hostile_runs(compilation) if toolchain.sanitize else 0
+    hostile_runs = hostile_runs_for(compilation) if toolchain.sanitize else 0
     return Program(executable, compilation.manifest, toolchain, hostile_runs)
 
 
-def _hostile_runs(compilation: Compilation) -> int:
+def hostile_runs_for(compilation: Compilation) -> int:
     """Few, if the model is large. A Loop gets none: its data may ask for 2^63 trips."""
     manifest = compilation.manifest
     work = manifest["macs"] + sum(size for _, size, _, _ in _buffers(manifest))

@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from harness import scratch
@@ -38,11 +39,16 @@ def _brief(failure):
     return re.sub(r"\A.* -std=c99 .*\n(In file.*\n)?", "", str(failure))[:700]
 
 
-def campaign(seeds, most_failures):
+def _case_of(seed, build):
+    case = generate(seed)
+    return replace(case, settings=replace(case.settings, build=build)) if build else case
+
+
+def campaign(seeds, build, most_failures):
     """Returns how many seeds failed."""
     census, failures, closest = Counter(), 0, (0.0, None)
     for count, seed in enumerate(seeds, 1):
-        case = generate(seed)
+        case = _case_of(seed, build)
         outcome = outcome_of(case)
         if isinstance(outcome, Trial):
             census += _census(case, outcome)
@@ -64,8 +70,8 @@ def campaign(seeds, most_failures):
     return failures
 
 
-def print_shrunk(seed):
-    case = generate(seed)
+def print_shrunk(seed, build):
+    case = _case_of(seed, build)
     if isinstance(outcome_of(case), Trial):
         sys.exit(f"seed {seed} passes")
     case = shrink(case)
@@ -85,14 +91,15 @@ def main():
     task = parser.add_mutually_exclusive_group(required=True)
     task.add_argument("seeds", nargs="?", type=_seed_range, metavar="FIRST:END[:STEP]")
     task.add_argument("--shrink", type=int, metavar="SEED", help="print it as a small test")
+    parser.add_argument("--build", help="a compiler and its flags for every seed: 'gcc -Os'")
     parser.add_argument("--most-failures", type=int, default=10, help="stop after so many")
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory(prefix="aotc-random-") as folder:
         scratch.run_folder = Path(folder)
         if arguments.seeds:
-            sys.exit(campaign(arguments.seeds, arguments.most_failures) > 0)
-        print_shrunk(arguments.shrink)
+            sys.exit(campaign(arguments.seeds, arguments.build, arguments.most_failures) > 0)
+        print_shrunk(arguments.shrink, arguments.build)
 
 
 main()

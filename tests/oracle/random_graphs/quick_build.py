@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from harness import Program, Toolchain, scratch
-from harness.program import FUSSY_FLAGS, HERE, SANITIZER_FLAGS, glue_source
+from harness.program import FUSSY_FLAGS, HERE, SANITIZER_FLAGS, glue_source, hostile_runs_for
 
 # Inlining each tile into each kernel checks nothing more, and a null pointer faults by itself.
 UNOPTIMISED_FLAGS = "-Dalways_inline=unused -fno-sanitize=null,pointer-overflow"
@@ -20,6 +20,7 @@ OUTLINE_FLAGS = {
     "clang": "-mllvm -asan-instrumentation-with-call-threshold=0",
     "gcc": "--param asan-instrumentation-with-call-threshold=0",
 }
+MOST_HOSTILE_RUNS = 8
 HEADERS = ["math.h", "stddef.h", "stdint.h", "string.h"]
 
 
@@ -88,4 +89,5 @@ def quick_build(compilation, build):
     link = ["ld", "-shared", *objects, _support_library(), "-o", folder / "libmodel.so"]
     subprocess.run(link, check=True)
     os.link(_driver(toolchain.compiler, "-fopenmp" in build), folder / "driver")
-    return Program(folder / "driver", compilation.manifest)
+    hostile_runs = min(hostile_runs_for(compilation), MOST_HOSTILE_RUNS)
+    return Program(folder / "driver", compilation.manifest, hostile_runs=hostile_runs)
