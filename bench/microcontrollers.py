@@ -1,6 +1,6 @@
 """Prints the instructions, RAM and flash that models take on the emulated boards, as Markdown.
 
-    python bench/microcontrollers.py MODELS/mlperf-{kws,vww,ic,ad}-int8
+    .venv/bin/python bench/microcontrollers.py MODELS/mlperf-{kws,vww,ic,ad}-int8
 
 Each folder holds a model.onnx. The inputs are from test_data_set_0, or arbitrary bytes without it.
 """

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests of bad files and of limits with aotc under a memory cap of 1 GiB, and prints the
 # most time and memory that any refusal took. Fails if one took 5 s or more.
+# It needs what ./run-tests has built.
 set -euo pipefail
 
 cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
