@@ -1,6 +1,6 @@
 """Writes a folder that checks and times the .cu output on a machine with a GPU and nvcc.
 
-    python tests/oracle/gpu_folder.py FOLDER [CASE_FOLDER...]
+    .venv/bin/python tests/oracle/gpu_folder.py FOLDER [CASE_FOLDER...]
 
 A case folder is in ONNX's backend layout. Without any, it takes the shared models and cases, and
 a conformance case for each operator. Copy FOLDER to that machine, and run its run.sh.

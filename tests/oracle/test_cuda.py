@@ -23,8 +23,8 @@ from harness import (
     run_aotc,
 )
 from harness.cuda import (
-    DEVICE,
     EMULATOR,
+    EMULATOR_SOURCES,
     build_emulated,
     check_with_nvcc,
     emulated,
@@ -309,19 +309,24 @@ def test_nvcc_is_silent(model):
 
 
 def test_gpu_folder_tells_right_from_wrong(tmp_path):
-    """Its checker is built for the emulator here."""
-    folder, stored = tmp_path / "gpu", case_for_each_operator()["NonZero"]
-    other = case_for_each_operator()["Softmax"]
-    assert gpu_folder.write_folder(folder, [stored, other]) == 2
-    for each in (stored, other):
-        compilation = Case(each.folder).try_compile("--cuda")
-        checker = build_emulated(compilation, host_object(DEVICE / "check.cu"))
-        data = folder / "models" / each.name
-        assert run_program(checker, data).returncode == 0
-        wanted = data / "port_1.bin"
-        wanted.write_bytes(bytes(byte ^ 1 for byte in wanted.read_bytes()))
-        done = run_program(checker, data)
-        assert done.returncode == 1 and "port 1, element 0" in done.stdout
+    """With a toolkit that builds for the emulator. It has no cuBLAS, so the benchmarks fail."""
+    folder = tmp_path / "gpu"
+    right, wrong = (case_for_each_operator()[name] for name in ("NonZero", "Softmax"))
+    assert gpu_folder.write_folder(folder, [right, wrong]) == 2
+    wanted = folder / "models" / wrong.name / "port_1.bin"
+    wanted.write_bytes(bytes(byte ^ 1 for byte in wanted.read_bytes()))
+    for source in EMULATOR_SOURCES:
+        shutil.copy(host_object(source), tmp_path)
+    path = f"{EMULATOR.parent / 'toolkit'}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path, "EMULATOR_OBJECTS": str(tmp_path)}
+    done = subprocess.run([folder / "run.sh"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert re.findall("^Failed: (.*)", done.stderr, re.MULTILINE) == [wrong.name, "benchmarks"]
+    assert re.search(
+        rf"{right.name}: [\d.]+ us a run\n{wrong.name}: port 1, element 0", done.stdout
+    )
+    logs = sorted((folder / "models" / right.name).glob("*.log"))
+    assert [log.read_text() for log in logs] == ["memcheck\n", "racecheck\n", "synccheck\n"]
 
 
 def build_example(folder):

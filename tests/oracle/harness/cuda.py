@@ -13,6 +13,7 @@ from .aotc import ROOT, Compilation
 from .program import HERE, SANITIZED, SANITIZER_FLAGS, Program, _buffers, _driver_object
 
 EMULATOR = ROOT / "tests" / "cuda" / "emulator"
+EMULATOR_SOURCES = (EMULATOR / "threads.cpp", EMULATOR / "streams.cpp")
 DEVICE = ROOT / "tests" / "cuda" / "device"
 ARCHITECTURES = (75, 80, 86, 89, 90)
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
@@ -78,7 +79,7 @@ def host_object(source: Path) -> Path:
 
 def link_emulated(executable: Path, *arguments: str | Path) -> None:
     """Builds a program with the emulator in place of CUDA. Sources are C++ until "-x none"."""
-    emulator = [host_object(EMULATOR / name) for name in ("threads.cpp", "streams.cpp")]
+    emulator = map(host_object, EMULATOR_SOURCES)
     _gxx(*emulator, "-x", "c++", *arguments, "-o", executable)
 
 
