@@ -68,20 +68,11 @@ Var *code_buffer(Code *c, const char *name, DType dtype, bool is_written)
     return var;
 }
 
-static bool reads_changing_memory(const Expr *e)
-{
-    for (int i = 0; i < e->arg_count; i++)
-        if (reads_changing_memory(e->args[i]))
-            return true;
-    return e->var &&
-           (e->var->kind == VAR_MUTABLE || e->var->kind == VAR_ARRAY || e->var->is_written);
-}
-
 /* A value leaves a loop only if the loop is sure to run: a condition may be guarding a load. */
 static int outermost_depth(const Code *c, const Expr *value)
 {
     int depth = code_depth(c);
-    if (reads_changing_memory(value))
+    if (!is_settled(value))
         return depth;
     while (depth > value->depth && c->scopes.items[depth]->always_runs)
         depth--;
@@ -152,7 +143,7 @@ Var *code_zeroed_array(Code *c, const char *name, DType dtype, int64_t length)
 
 void code_assign(Code *c, Expr *target, Expr *value)
 {
-    ENSURE(target->dtype == value->dtype && reads_changing_memory(target));
+    ENSURE(target->dtype == value->dtype && !is_settled(target));
     add(c, code_depth(c), (Stmt){.kind = STMT_ASSIGN, .target = target, .value = value});
 }
 
@@ -191,7 +182,7 @@ static void open_statement(Code *c, Stmt fields, bool always_runs)
 Expr *code_for_range(Code *c, const char *name, Expr *begin, Expr *end)
 {
     Expr *trips = ex_sub(c, end, begin);
-    if (expr_is_int(trips, 1) && !reads_changing_memory(begin)) {
+    if (expr_is_int(trips, 1) && is_settled(begin)) {
         open_scope(c, NULL, innermost(c)->block, true);
         return begin;
     }

@@ -137,7 +137,7 @@ const void *value_data(Graph *g, Value *value)
     while (pending.count) {
         int count = pending.count;
         Value *top = pending.items[count - 1];
-        Value *same = top->node->resolved ? top->node->resolved : NULL;
+        Value *same = top->node->resolved;
         if (!same && value_base(top) != top && value_base(top)->data)
             same = value_base(top);
         if (!top->data && same && !same->data)

@@ -22,6 +22,11 @@ Expr *expr_new(Code *c, ExprKind kind, DType dtype, Expr *const *args, int count
     return e;
 }
 
+Expr *expr_copy(Context *ctx, const Expr *e)
+{
+    return allocate_copy(ctx, e, sizeof(Expr) + (size_t)e->arg_count * sizeof(Expr *));
+}
+
 Expr *ex_literal(Code *c, DType dtype, Scalar value)
 {
     Expr *e = expr_new(c, EXPR_LITERAL, dtype, NULL, 0);
@@ -35,11 +40,23 @@ Expr *ex_number(Code *c, DType dtype, double value)
     return ex_literal(c, dtype, scalar_from_double(dtype, value));
 }
 
+static bool var_may_change(const Var *var)
+{
+    return var->kind == VAR_MUTABLE || var->kind == VAR_ARRAY || var->is_written;
+}
+
+bool is_settled(const Expr *e)
+{
+    for (int i = 0; i < e->arg_count; i++)
+        if (!is_settled(e->args[i]))
+            return false;
+    return !e->var || !var_may_change(e->var);
+}
+
 /* What may change cannot be computed any earlier than where it is asked for. */
 static int depth_of(const Code *c, const Var *var)
 {
-    bool changes = var->kind == VAR_MUTABLE || var->kind == VAR_ARRAY || var->is_written;
-    return changes ? code_depth(c) : var->depth;
+    return var_may_change(var) ? code_depth(c) : var->depth;
 }
 
 Expr *ex_var(Code *c, Var *var)
@@ -319,7 +336,7 @@ Expr *expr_substitute(Code *c, Expr *e, const Var *var, Expr *replacement)
 {
     if (e->kind == EXPR_VAR || !expr_mentions(e, var))
         return e->var == var ? replacement : e;
-    Expr *copy = allocate_copy(c->ctx, e, sizeof(Expr) + (size_t)e->arg_count * sizeof(Expr *));
+    Expr *copy = expr_copy(c->ctx, e);
     for (int i = 0; i < e->arg_count; i++)
         copy->args[i] = expr_substitute(c, e->args[i], var, replacement);
     if (e->kind == EXPR_DIGIT) {

@@ -103,6 +103,10 @@ bool expr_is_int(const Expr *e, int64_t value);
 bool expr_mentions(const Expr *e, const Var *var);
 /* How far an index moves when `var` grows by one, not counting quotients and loads. */
 int64_t expr_coefficient(const Expr *index, const Var *var);
+/* Whether the expression reads nothing that the function changes. */
+bool is_settled(const Expr *e);
+/* A copy whose arguments may be changed. */
+Expr *expr_copy(Context *ctx, const Expr *e);
 Expr *expr_substitute(Code *c, Expr *e, const Var *var, Expr *replacement);
 
 /* For the files that implement the constructors. */

@@ -60,9 +60,7 @@ static void clip_taps(const PanelKernel *k, const Place *place, int axis, Expr *
     int64_t dilation = k->window->dilations.at[axis];
     for (int i = 0; i < 2; i++) {
         Expr *edge = ex_int(c, i ? k->input.at[axis + 1] : 0);
-        Expr *distance = ex_sub(c, edge, place->corner.at[axis + 1]);
-        distance = ex_binary(c, OP_MAX, distance, ex_int(c, 0));
-        Expr *taps = ex_quotient(c, ex_plus(c, distance, dilation - 1), dilation);
+        Expr *taps = taps_within(c, ex_sub(c, edge, place->corner.at[axis + 1]), dilation);
         taps = ex_binary(c, OP_MIN, taps, ex_int(c, k->window->size.at[axis]));
         bounds[i] = code_let(c, format(c->ctx, "%s_%s", name, i ? "end" : "first"), taps);
     }

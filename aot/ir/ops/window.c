@@ -75,8 +75,7 @@ static Expr *window_start(Code *c, const Window *window, const Position *at, int
                          ex_int(c, -window->before.at[axis]));
 }
 
-/* How many taps it takes to cover `distance`, if that is positive. */
-static Expr *taps_within(Code *c, Expr *distance, int64_t dilation)
+Expr *taps_within(Code *c, Expr *distance, int64_t dilation)
 {
     distance = ex_binary(c, OP_MAX, distance, ex_int(c, 0));
     return ex_quotient(c, ex_plus(c, distance, dilation - 1), dilation);

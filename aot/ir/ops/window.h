@@ -48,6 +48,8 @@ int64_t window_span(const Window *window, int axis);
 void window_check(Context *ctx, const Window *window, Dims shape);
 /* The shape of the result, with the input's channels. */
 Dims window_output_shape(Context *ctx, const Window *window, Dims shape);
+/* How many taps it takes to cover `distance`, if that is positive. */
+Expr *taps_within(Code *c, Expr *distance, int64_t dilation);
 /* "oy" or "kx", say: the prefix, then the letter of a spatial axis. */
 const char *window_axis_name(Context *ctx, char prefix, const Window *window, int axis);
 

@@ -81,15 +81,6 @@ const Stmt *declaration_in(const Block *all, const Var *var)
     return NULL;
 }
 
-bool is_settled(const Expr *e)
-{
-    for (int i = 0; i < e->arg_count; i++)
-        if (!is_settled(e->args[i]))
-            return false;
-    const Var *var = e->var;
-    return !var || var->kind == VAR_CONSTANT || (var->kind == VAR_BUFFER && !var->is_written);
-}
-
 bool is_repeatable(const Stmt *s)
 {
     bool is_check = s->kind == STMT_IF && s->body.count == 1 && !s->otherwise.count &&
@@ -124,9 +115,4 @@ Expr *ex_builtin(Code *c, const char *name, int64_t extent)
     Var *var = new_index(c->ctx, name, extent);
     var->c_name = name;
     return ex_var(c, var);
-}
-
-Expr *expr_copy(Context *ctx, const Expr *e)
-{
-    return allocate_copy(ctx, e, sizeof(Expr) + (size_t)e->arg_count * sizeof(Expr *));
 }

@@ -19,8 +19,6 @@ bool block_mentions(const Block *block, const Var *var);
 /* Of a flattened block; NULL if the variable is declared elsewhere. */
 const Stmt *declaration_in(const Block *all, const Var *var);
 
-/* Whether the expression reads nothing that the function changes. */
-bool is_settled(const Expr *e);
 /* A named value or a check that any number of threads may repeat. */
 bool is_repeatable(const Stmt *s);
 /* The loop that ends the block, if all that comes before it is repeatable. */
@@ -32,7 +30,5 @@ int64_t most_trips(const Stmt *loop);
 Var *new_index(Context *ctx, const char *name, int64_t extent);
 /* One of CUDA's own variables, such as threadIdx.x, which is in [0, extent). */
 Expr *ex_builtin(Code *c, const char *name, int64_t extent);
-/* A copy whose arguments may be changed. */
-Expr *expr_copy(Context *ctx, const Expr *e);
 
 #endif
