@@ -1,6 +1,7 @@
 """Resizing, indexing, windows and sampling. Many nodes share a model, so that few are built."""
 
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import onnx
@@ -289,3 +290,14 @@ def test_casts_to_eight_bit_floats():
 )
 def test_refusals(bad, cause):
     assert cause in refusal(side_by_side([bad])[0])
+
+
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64"])
+def test_the_mean_of_integers_is_exact_where_their_sum_overflows(dtype):
+    limits = np.iinfo(dtype)
+    large = random(20, 3, dtype=dtype, low=limits.min, high=limits.max)
+    small = random(60, 3, dtype=dtype, low=max(limits.min, -9), high=9)
+    rows = np.concatenate([large, small, np.array([[limits.min] * 3, [limits.max] * 3], dtype)])
+    model, feeds = op_model("ReduceMean", rows, const(np.int64([1])), keepdims=0)
+    (means,) = build(compile_model(model)).outputs(feeds)
+    assert means.tolist() == [int(Fraction(sum(row), 3)) for row in rows.tolist()]

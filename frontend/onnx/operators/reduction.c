@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "aot/ir/evaluate.h"
+#include "aot/ir/ops/bounded.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/fill.h"
 #include "aot/ir/ops/reduce.h"
@@ -23,12 +24,28 @@ static Value *log_sum_exp(Graph *g, Value *x, Axes axes)
     return op_add(g, op_unary(g, OP_LOG, sum), shift);
 }
 
+/* The sum may overflow where the mean does not. So the widest integers are divided first, and
+ * their remainders are summed apart. */
+static Value *integer_mean(Graph *g, Value *x, Axes axes)
+{
+    if (dtype_info(x->dtype)->bits < 64)
+        return op_cast(g, op_mean(g, op_cast(g, x, DT_I64), axes), x->dtype);
+    Value *count = op_cast(g, count_along(g, x, axes), x->dtype);
+    Value *mean = op_reduce(g, OP_ADD, op_div(g, x, count), axes);
+    Value *rest = op_reduce(g, OP_ADD, op_binary(g, OP_REM, x, count), axes);
+    mean = op_add(g, mean, op_div(g, rest, count));
+    Value *step = op_unary(g, OP_SIGN, op_binary(g, OP_REM, rest, count));
+    Value *is_towards_zero =
+        op_with_number(g, OP_LT, op_mul(g, op_unary(g, OP_SIGN, mean), step), 0);
+    return op_where(g, is_towards_zero, op_add(g, mean, step), mean);
+}
+
 static Value *reduced(Graph *g, int variant, Value *x, Axes axes)
 {
     if (variant >= L2 && dtype_is(x->dtype, KIND_INTEGER))
         return op_cast(g, reduced(g, variant, op_cast(g, x, DT_F64), axes), x->dtype);
     switch (variant) {
-    case MEAN: return op_mean(g, x, axes);
+    case MEAN: return (dtype_is(x->dtype, KIND_INTEGER) ? integer_mean : op_mean)(g, x, axes);
     case L1: return op_reduce(g, OP_ADD, op_unary(g, OP_ABS, x), axes);
     case SUM_SQUARE: return op_reduce(g, OP_ADD, op_unary(g, OP_SQUARE, x), axes);
     case L2: return op_unary(g, OP_SQRT, reduced(g, SUM_SQUARE, x, axes));
