@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pytest
 
 from harness import const, random, refusal
 from node_sets import MICROSOFT, NodeSet
@@ -19,6 +20,47 @@ def test_attention():
     nodes.add("Attention", q, k, v, is_causal=1, softcap=0.5)
     flat = random(2, 3, 12), random(2, 5, 4), random(2, 5, 6)
     nodes.add("Attention", *flat, q_num_heads=3, kv_num_heads=1).check()
+
+
+def test_the_softcap_comes_before_every_mask():
+    q, k, v = (3 * random(2, 2, 3, 4) for _ in range(3))
+    hides_later_keys = np.triu(np.full((3, 3), -1e4, "float32"), 1)
+    nodes = NodeSet(23)
+    for mask in (4 * random(3, 3), hides_later_keys, hides_later_keys == 0):
+        add = partial(nodes.add, "Attention", q, k, v, mask, softcap=1.5)
+        add()
+        add(qk_matmul_output_mode=1)
+        add(qk_matmul_output_mode=3, outputs=4, omit=(1, 2))
+    assert not nodes.check().stderr
+
+
+@pytest.mark.parametrize("mode", [1, 2])
+def test_scores_whose_meaning_onnx_changed_draw_a_note(mode):
+    operands = *(random(1, 2, 3, 4) for _ in range(3)), random(3, 3)
+    settings = {"qk_matmul_output_mode": mode, "softcap": 1.5, "outputs": 4}
+    compilation = NodeSet(23).add("Attention", *operands, **settings).check(oracle="reference")
+    assert "as in ONNX 1.21" in compilation.stderr
+
+
+@pytest.mark.parametrize("queries", [1, 3])
+def test_causal_queries_end_at_the_length_of_the_callers_cache(queries):
+    operands = random(4, 4, queries, 8), random(4, 2, 6, 8), random(4, 2, 6, 5)
+    lengths, nodes = np.int64([6, 4, 3, 1]), NodeSet(24)
+    for mask in (None, random(queries, 6)):
+        nodes.add("Attention", *operands, mask, None, None, lengths, is_causal=1)
+    nodes.check()
+
+
+def test_sliding_windows():
+    q, k, v = random(2, 2, 5, 4), random(2, 2, 3, 4), random(2, 2, 3, 4)
+    past, lengths = (random(2, 2, 4, 4) for _ in range(2)), np.int64([3, 2])
+    nodes = NodeSet(25)
+    for cache in ([], [None, *past], [None, None, None, lengths]):
+        add = partial(nodes.add, "Attention", q, k, v, *cache, outputs=3 if len(cache) == 3 else 1)
+        add(left_window_size=1, is_causal=1)
+        add(left_window_size=0, right_window_size=2)
+        add(left_window_size=2**40, right_window_size=0)
+    nodes.check()
 
 
 def test_rotary_embedding():

@@ -66,18 +66,34 @@ Value *masked_scores(Graph *g, Value *scores, Value *is_seen, double filler)
 }
 
 /* The comparison is made at the scores' own shape, so that no mask is ever stored. */
+static Value *keys_compared(Graph *g, const Value *scores, ScalarOp comparison, Value *places)
+{
+    return op_binary(g, comparison, op_iota(g, places->dtype, scores->shape, 3), places);
+}
+
+static Value *moved(Graph *g, Value *places, int64_t distance)
+{
+    return distance ? op_with_number(g, OP_ADD, places, (double)distance) : places;
+}
+
+static Value *queries_after(Graph *g, const Value *scores, int64_t past)
+{
+    return moved(g, op_iota(g, DT_I32, scores->shape, 2), past);
+}
+
 Value *causal_mask(Graph *g, const Value *scores, int64_t past)
 {
-    Value *latest = op_iota(g, DT_I32, scores->shape, 2);
-    if (past)
-        latest = op_with_number(g, OP_ADD, latest, (double)past);
-    return op_binary(g, OP_LE, op_iota(g, DT_I32, scores->shape, 3), latest);
+    return keys_compared(g, scores, OP_LE, queries_after(g, scores, past));
+}
+
+static Value *by_sample(Graph *g, const Value *scores, Value *lengths)
+{
+    return op_reshape(g, lengths, DIMS(value_dim(scores, 0), 1, 1, 1));
 }
 
 Value *length_mask(Graph *g, const Value *scores, Value *lengths)
 {
-    lengths = op_reshape(g, lengths, DIMS(value_dim(scores, 0), 1, 1, 1));
-    return op_binary(g, OP_LT, op_iota(g, lengths->dtype, scores->shape, 3), lengths);
+    return keys_compared(g, scores, OP_LT, by_sample(g, scores, lengths));
 }
 
 Value *weighted_values(Graph *g, Value *weights, Value *values)
@@ -107,18 +123,45 @@ static Value *with_given_mask(Graph *g, Value *scores, Value *mask)
     return is_boolean ? masked_scores(g, scores, mask, -INFINITY) : biased_scores(g, scores, mask);
 }
 
+/* Where each query stands among the keys. In the caller's own cache, they are the last valid ones.
+ */
+static Value *query_places(Graph *g, const OnnxNode *n, const Value *scores, int64_t past)
+{
+    if (!optional_input(n, 6) || optional_input(n, 4))
+        return queries_after(g, scores, past);
+    Value *from_end = op_cast(g, queries_after(g, scores, -value_dim(scores, 2)), DT_I64);
+    return op_add(g, from_end, by_sample(g, scores, input(n, 6)));
+}
+
+/* How far a query sees to one side, or -1 if there is no limit. */
+static int64_t window_size(OnnxNode *n, const char *name)
+{
+    int64_t size = n->opset >= 25 ? data_attribute(n, name, -1) : -1;
+    if (size < -1)
+        refuse(n->g->ctx, "its %s is %" PRId64 ", but must be -1 or more", name, size);
+    return size;
+}
+
 static Value *with_masks(Graph *g, OnnxNode *n, Value *scores, int64_t past)
 {
     if (optional_input(n, 3))
         scores = with_given_mask(g, scores, input(n, 3));
-    if (int_attribute(n, "is_causal", 0))
-        scores = masked_scores(g, scores, causal_mask(g, scores, past), -INFINITY);
+    int64_t sizes[2] = {window_size(n, "left_window_size")};
+    sizes[1] = window_size(n, "right_window_size");
+    sizes[1] = int_attribute(n, "is_causal", 0) ? 0 : sizes[1];
+    for (int right = 0; right < 2; right++) {
+        if (sizes[right] < 0 || sizes[right] >= value_dim(scores, 2) + value_dim(scores, 3))
+            continue;
+        Value *edge = moved(g, query_places(g, n, scores, past), right ? sizes[1] : -sizes[0]);
+        scores = masked_scores(g, scores, keys_compared(g, scores, right ? OP_LE : OP_GE, edge),
+                               -INFINITY);
+    }
     if (optional_input(n, 6))
         scores = masked_scores(g, scores, length_mask(g, scores, input(n, 6)), -INFINITY);
     return scores;
 }
 
-/* A hidden key stays hidden, as in ONNX Runtime; tanh alone would let it be seen again. */
+/* A hidden key stays hidden; tanh alone would let it be seen again. */
 static Value *softly_capped(Graph *g, Value *scores, double cap)
 {
     if (!(cap > 0))
@@ -128,11 +171,25 @@ static Value *softly_capped(Graph *g, Value *scores, double cap)
     return op_where(g, op_with_number(g, OP_EQ, scores, -INFINITY), scores, capped);
 }
 
+/* ONNX 1.22 put the softcap before the masks, and swapped the numbers of those two stages, with no
+ * new opset. A node that shows one of them cannot say which order it means. */
+static bool masks_first(Graph *g, const OnnxNode *n, int64_t shown)
+{
+    if (!wants_output(n, 3) || (shown != 1 && shown != 2))
+        return false;
+    note(g->ctx,
+         "%s shows its scores by qk_matmul_output_mode %" PRId64 ", and so is computed as in ONNX "
+         "1.21, with the masks before the softcap. ONNX 1.22 and ONNX Runtime swap the two; drop "
+         "that output to get their order",
+         origin_text(g->ctx, g->module->origin), shown);
+    return true;
+}
+
 /* A query that sees no key, as padding may, attends to nothing rather than giving NaN. */
 static Value *attention_weights(Graph *g, OnnxNode *n, Value *scores)
 {
     Value *weights = op_softmax(g, scores, 3, false);
-    if (!optional_input(n, 3) && !optional_input(n, 6))
+    if (!optional_input(n, 3) && !optional_input(n, 6) && window_size(n, "left_window_size") < 0)
         return weights;
     Value *sees_none = op_with_number(g, OP_EQ, op_reduce(g, OP_MAX, scores, AXIS(3)), -INFINITY);
     return op_where(g, sees_none, op_number(g, weights->dtype, 0), weights);
@@ -146,12 +203,15 @@ static Value *import_attention(Graph *g, OnnxNode *n)
     Value *values = after_past(g, optional_input(n, 5), input_with_heads(g, n, 2, "kv_num_heads"));
     ignore_attribute(n, "softmax_precision"); /* it is never below the inputs' own */
     Value *stages[4] = {attention_scores(g, queries, keys, float_attribute(n, "scale", 0))};
-    stages[1] = with_masks(g, n, stages[0], value_dim(keys, 2) - value_dim(new_keys, 2));
-    stages[2] = softly_capped(g, stages[1], float_attribute(n, "softcap", 0));
-    stages[3] = attention_weights(g, n, stages[2]);
     int64_t shown = int_attribute(n, "qk_matmul_output_mode", 0);
     if (shown < 0 || shown >= COUNT_OF(stages))
         fail(g->ctx, "its qk_matmul_output_mode is %" PRId64 ", but must be 0 to 3", shown);
+    int64_t past = value_dim(keys, 2) - value_dim(new_keys, 2);
+    int masked = masks_first(g, n, shown) ? 1 : 2;
+    for (int i = 1; i <= 2; i++)
+        stages[i] = i == masked ? with_masks(g, n, stages[i - 1], past)
+                                : softly_capped(g, stages[i - 1], float_attribute(n, "softcap", 0));
+    stages[3] = attention_weights(g, n, stages[2]);
     set_output(n, 1, keys);
     set_output(n, 2, values);
     set_output(n, 3, stages[shown]);

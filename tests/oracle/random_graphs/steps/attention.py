@@ -103,6 +103,8 @@ def attention(b, x):
         mask = b.given(seen if kind else b.draw(seen.shape))
     settings = {"is_causal": int(kind == 2 and q.shape[1] == k.shape[1])}
     settings["roundings"] = 2 + roundings_of_sum(k.shape[1])
+    if b.chance(0.3):
+        settings["softcap"] = b.r.choice([0.5, 2.0, 30.0])
     if b.chance(0.5):
         return b.op(
             "Attention", q, k, v, mask, q_num_heads=heads, kv_num_heads=key_heads, **settings
