@@ -301,3 +301,12 @@ def test_the_mean_of_integers_is_exact_where_their_sum_overflows(dtype):
     model, feeds = op_model("ReduceMean", rows, const(np.int64([1])), keepdims=0)
     (means,) = build(compile_model(model)).outputs(feeds)
     assert means.tolist() == [int(Fraction(sum(row), 3)) for row in rows.tolist()]
+
+
+@pytest.mark.parametrize(
+    ("shapes", "axis"),
+    [([(0, 3), (), (3,)], 0), ([(0, 3), ()], 0), ([(0,), (2, 3), (2, 3)], -1), ([(2, 0), (4,)], 1)],
+)
+def test_an_empty_piece_does_not_hide_an_axis_that_another_lacks(shapes, axis):
+    model, _ = op_model("Concat", *(random(*shape) for shape in shapes), axis=axis)
+    assert "out of range for a tensor of rank" in refusal(model)

@@ -62,10 +62,14 @@ static Value *concat_in_groups(Graph *g, const Values *pieces, int axis)
 
 Value *op_concat(Graph *g, Value *const *inputs, int count, int axis)
 {
-    axis = axis_index(g->ctx, axis, inputs[0]->shape.rank);
+    /* An empty piece is left out whatever its other extents, but must have the axis. */
+    const Value *sample = inputs[0];
+    for (int i = 1; i < count && !value_count(sample); i++)
+        sample = inputs[i];
+    axis = axis_index(g->ctx, axis, sample->shape.rank);
     Values pieces = {0};
     for (int i = 0; i < count; i++)
-        if (inputs[i]->shape.rank <= axis || inputs[i]->shape.at[axis] > 0)
+        if (value_dim(inputs[i], axis_index(g->ctx, axis, inputs[i]->shape.rank)) > 0)
             PUSH(g->ctx, pieces, inputs[i]);
     if (pieces.count <= 1)
         return pieces.count ? pieces.items[0] : inputs[0];

@@ -107,7 +107,7 @@ static Value *import_concat_from(Graph *g, OnnxNode *n)
     bool is_new = int_attribute(n, "new_axis", 0);
     if (items->count == 0)
         fail(g->ctx, "its sequence is empty");
-    int axis = axis_index(g->ctx, required_int(n, "axis"), items->items[0]->shape.rank + is_new);
+    int axis = (int)required_int(n, "axis");
     return (is_new ? op_stack : op_concat)(g, items->items, items->count, axis);
 }
 

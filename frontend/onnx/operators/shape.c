@@ -71,8 +71,7 @@ static Value *import_transpose(Graph *g, OnnxNode *n)
 
 static Value *import_concat(Graph *g, OnnxNode *n)
 {
-    int axis = axis_index(g->ctx, required_int(n, "axis"), input(n, 0)->shape.rank);
-    return op_concat(g, n->inputs.items, n->inputs.count, axis);
+    return op_concat(g, n->inputs.items, n->inputs.count, (int)required_int(n, "axis"));
 }
 
 static Value *import_split(Graph *g, OnnxNode *n)
