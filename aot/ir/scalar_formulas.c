@@ -76,7 +76,11 @@ FORMULA(formula_modulo)
     Expr *rest = code_let(c, "rest", ex_apply(c, OP_REM, x));
     Expr *signs_differ = ex_binary(c, OP_NE, is_negative(c, rest), is_negative(c, x[1]));
     Expr *wraps = ex_binary(c, OP_AND, ex_binary(c, OP_NE, rest, NUMBER(0)), signs_differ);
-    return ex_select(c, wraps, ex_add(c, rest, x[1]), rest);
+    Expr *kept = rest;
+    if (is_float(rest)) /* Even a zero has the divisor's sign. */
+        kept = ex_select(c, is_negative(c, x[1]), ex_unary(c, OP_NEG, ex_unary(c, OP_ABS, rest)),
+                         ex_unary(c, OP_ABS, rest));
+    return ex_select(c, wraps, ex_add(c, rest, x[1]), kept);
 }
 
 FORMULA(formula_abs)
@@ -161,6 +165,15 @@ Expr *formula_shift(Code *c, ScalarOp op, Expr *const *x)
         op == OP_SHL ? NUMBER(0) : ex_select(c, is_negative(c, x[0]), NUMBER(-1), NUMBER(0));
     return ex_select(c, ex_binary(c, OP_LT, amount, ex_number(c, wide, dtype_info(dtype)->bits)),
                      ex_cast(c, shifted, dtype), emptied);
+}
+
+/* log(exp(a) + exp(b)). Equal operands are set apart, since infinities have no difference. */
+FORMULA(formula_log_add_exp)
+{
+    Expr *gap = ex_select(c, ex_binary(c, OP_EQ, x[0], x[1]), NUMBER(0),
+                          ex_unary(c, OP_ABS, ex_sub(c, x[0], x[1])));
+    Expr *share = ex_unary(c, OP_EXP, ex_unary(c, OP_NEG, gap));
+    return ex_add(c, ex_apply(c, OP_MAX, x), ex_unary(c, OP_LOG1P, share));
 }
 
 FORMULA(formula_relu)

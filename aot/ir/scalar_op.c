@@ -109,7 +109,7 @@ Scalar scalar_op_evaluate(ScalarOp op, DType dtype, const Scalar *x)
 
 Scalar scalar_op_identity(ScalarOp op, DType dtype)
 {
-    if (op == OP_MAX || op == OP_MAX_NUMBER)
+    if (op == OP_MAX || op == OP_MAX_NUMBER || op == OP_LOG_ADD_EXP)
         return dtype_lowest(dtype);
     if (op == OP_MIN)
         return dtype_highest(dtype);

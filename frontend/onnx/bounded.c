@@ -100,7 +100,7 @@ static Value *arg_min_bounded(Graph *g, OnnxNode *n)
     return arg_extreme_bounded(g, n, dtype_highest(input(n, 0)->dtype));
 }
 
-/* The result has the input's shape, and zeros add nothing to it. */
+/* The result has the input's shape, and zeros after the last element add nothing to it. */
 static Value *on_zero_padding(Graph *g, OnnxNode *n)
 {
     Extents extents = extents_of(g, input(n, 0));
@@ -133,7 +133,8 @@ static Value *by_rows(Graph *g, OnnxNode *n, int first, int last)
 
 static Value *batch_bounded(Graph *g, OnnxNode *n)
 {
-    if (int_attribute(n, "transA", 0) || int_attribute(n, "training_mode", 0) || wants_output(n, 2))
+    if (input(n, 0)->shape.rank < 2 || int_attribute(n, "transA", 0) ||
+        int_attribute(n, "training_mode", 0) || wants_output(n, 2))
         refuse_bounded(g, input(n, 0));
     return by_rows(g, n, 0, 0);
 }
@@ -150,12 +151,13 @@ static const struct {
     {as_it_is,
      CHOICES("Abs", "Acos", "Acosh", "Add", "And", "Asin", "Asinh", "Atan", "Atanh", "BitShift",
              "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor", "Cast", "CastLike", "Ceil",
-             "Celu", "Clip", "Cos", "Cosh", "Div", "Elu", "Equal", "Erf", "Exp", "Floor", "Gelu",
-             "Greater", "GreaterOrEqual", "HardSigmoid", "HardSwish", "IsInf", "IsNaN", "LeakyRelu",
-             "Less", "LessOrEqual", "Log", "Max", "Mean", "Min", "Mish", "Mod", "Mul", "Neg", "Not",
-             "Or", "Pow", "PRelu", "Reciprocal", "Relu", "Round", "Selu", "Shrink", "Sigmoid",
-             "Sign", "Sin", "Sinh", "Softplus", "Softsign", "Sqrt", "Sub", "Sum", "Swish", "Tan",
-             "Tanh", "ThresholdedRelu", "Where", "Xor")},
+             "Celu", "Clip", "Cos", "Cosh", "Div", "Elu", "Equal", "Erf", "Exp", "Expm1", "Floor",
+             "GeGLU", "Gelu", "Greater", "GreaterOrEqual", "HardSigmoid", "HardSwish", "IsInf",
+             "IsNaN", "LeakyRelu", "Less", "LessOrEqual", "Log", "Log1p", "Max", "Mean", "Min",
+             "Mish", "Mod", "Mul", "Neg", "Not", "Or", "Pow", "PRelu", "Reciprocal", "Relu",
+             "Round", "Selu", "Shrink", "Sigmoid", "Sign", "Sin", "Sinh", "Softplus", "Softsign",
+             "Sqrt", "Sub", "Sum", "SwiGLU", "Swish", "Tan", "Tanh", "ThresholdedRelu", "Where",
+             "Xor")},
     {as_it_is, CHOICES("Concat", "Expand", "Identity", "Pad", "Reshape", "Shape", "Slice", "Tile",
                        "Transpose", "Unsqueeze")},
     {as_it_is, CHOICES("LogSoftmax", "MatMul", "ReduceL1", "ReduceL2", "ReduceLogSum",
@@ -170,7 +172,7 @@ static const struct {
     {gather_bounded, CHOICES("Gather")},
     {gather_elements_bounded, CHOICES("GatherElements")},
     {gather_nd_bounded, CHOICES("GatherND")},
-    {on_zero_padding, CHOICES("CumSum", "DequantizeLinear", "QuantizeLinear")},
+    {on_zero_padding, CHOICES("CumSum", "DequantizeLinear", "LogCumSumExp", "QuantizeLinear")},
     {roi_align_bounded, CHOICES("RoiAlign")},
     {scatter_elements_bounded, CHOICES("Scatter", "ScatterElements")},
     {scatter_nd_bounded, CHOICES("ScatterND")},

@@ -7,7 +7,7 @@
 #include "aot/base/text.h"
 #include "frontend/onnx/file_kind.h"
 
-enum { NEWEST_IR_VERSION = 13 };
+enum { NEWEST_IR_VERSION = 14 };
 
 /* Writers put the IR version first. It is field 1, and a byte long. Other formats may open with an
  * 8 too, but as part of a length, which zeros follow. */

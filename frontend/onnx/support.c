@@ -19,7 +19,7 @@ const Family *family_at(int index)
 
 int newest_opset(const char *domain)
 {
-    return equal(domain, "")             ? 26
+    return equal(domain, "")             ? 29
            : equal(domain, "ai.onnx.ml") ? 5
                                          : equal(domain, "com.microsoft");
 }

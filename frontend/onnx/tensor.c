@@ -6,7 +6,7 @@
 
 DType dtype_from_onnx(Context *ctx, int64_t data_type)
 {
-    enum { COMPLEX64 = 14, COMPLEX128 = 15 };
+    enum { COMPLEX64 = 14, COMPLEX128 = 15, FLOAT6E2M3 = 27, FLOAT6E3M2 = 28 };
     static const DType DTYPES[] = {
         [1] = DT_F32,         [2] = DT_U8,        [3] = DT_I8,          [4] = DT_U16,
         [5] = DT_I16,         [6] = DT_I32,       [7] = DT_I64,         [9] = DT_BOOL,
@@ -21,6 +21,9 @@ DType dtype_from_onnx(Context *ctx, int64_t data_type)
                "program: export the model without it, or cut it off with --output");
     if (data_type == COMPLEX64 || data_type == COMPLEX128)
         refuse(ctx, "aotc does not take complex numbers; export them as a last axis of extent 2");
+    if (data_type == FLOAT6E2M3 || data_type == FLOAT6E3M2)
+        refuse(ctx, "aotc does not take 6-bit floats; export them as float8e4m3fn, which holds "
+                    "every one");
     if (data_type < 0 || data_type >= COUNT_OF(DTYPES) || DTYPES[data_type] == DT_NONE)
         refuse(ctx, "element type %" PRId64 " is not one that this aotc knows", data_type);
     return DTYPES[data_type];

@@ -26,8 +26,8 @@ LARGEST_SEED = 16384
 LARGEST_CONSTANT = 256
 RANDOM_GRAPHS = 200
 TESTS = """attention bad_input bounded classical command_line control_flow elementwise importer
-    integer_kernels layers memory optimisation quantized_operators recurrent sequences signal state
-    tensor_operators tiles""".split()  # noqa: SIM905
+    integer_kernels layers memory newest_opsets optimisation quantized_operators recurrent sequences
+    signal state tensor_operators tiles""".split()  # noqa: SIM905
 
 
 def save(folder, content):

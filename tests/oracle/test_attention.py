@@ -42,6 +42,13 @@ def test_scores_whose_meaning_onnx_changed_draw_a_note(mode):
     assert "as in ONNX 1.21" in compilation.stderr
 
 
+@pytest.mark.parametrize("mode", [1, 2])
+def test_a_later_opset_settles_what_the_scores_mean(mode):
+    operands = *(random(1, 2, 3, 4) for _ in range(3)), random(3, 3)
+    settings = {"qk_matmul_output_mode": mode, "softcap": 1.5, "outputs": 4, "omit": (1, 2)}
+    assert not NodeSet(27).add("Attention", *operands, **settings).check().stderr
+
+
 @pytest.mark.parametrize("queries", [1, 3])
 def test_causal_queries_end_at_the_length_of_the_callers_cache(queries):
     operands = random(4, 4, queries, 8), random(4, 2, 6, 8), random(4, 2, 6, 5)

@@ -172,15 +172,16 @@ static Value *softly_capped(Graph *g, Value *scores, double cap)
 }
 
 /* ONNX 1.22 put the softcap before the masks, and swapped the numbers of those two stages, with no
- * new opset. A node that shows one of them cannot say which order it means. */
+ * new version of the operator. A node that shows one of them cannot say which order it means,
+ * unless its opset is too new for ONNX 1.21. */
 static bool masks_first(Graph *g, const OnnxNode *n, int64_t shown)
 {
-    if (!wants_output(n, 3) || (shown != 1 && shown != 2))
+    if (n->opset >= 27 || !wants_output(n, 3) || (shown != 1 && shown != 2))
         return false;
     note(g->ctx,
          "%s shows its scores by qk_matmul_output_mode %" PRId64 ", and so is computed as in ONNX "
          "1.21, with the masks before the softcap. ONNX 1.22 and ONNX Runtime swap the two; drop "
-         "that output to get their order",
+         "that output, or declare opset 27, to get their order",
          origin_text(g->ctx, g->module->origin), shown);
     return true;
 }

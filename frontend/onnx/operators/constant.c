@@ -55,9 +55,21 @@ static Value *import_size(Graph *g, OnnxNode *n)
     return op_int64(g, value_count(input(n, 0)));
 }
 
+/* It counts 16-bit floats in a wider type. It does not WIDEN, since a bound that was left unrounded
+ * could change the length. */
 static Value *import_range(Graph *g, OnnxNode *n)
 {
-    return op_dyn_arange(g, input(n, 0), input(n, 1), input(n, 2));
+    enum { FLOAT = 1, DOUBLE = 11 };
+    int64_t stash = n->opset >= 27 ? int_attribute(n, "stash_type", FLOAT) : FLOAT;
+    DType dtype = input(n, 0)->dtype;
+    if (dtype == dtype_for_arithmetic(dtype))
+        return op_dyn_arange(g, input(n, 0), input(n, 1), input(n, 2));
+    if (stash != FLOAT && stash != DOUBLE)
+        refuse(g->ctx, "its stash_type must be float or double");
+    Value *wide[3];
+    for (int i = 0; i < 3; i++)
+        wide[i] = op_cast(g, input(n, i), dtype_from_onnx(g->ctx, stash));
+    return op_cast(g, op_dyn_arange(g, wide[0], wide[1], wide[2]), dtype);
 }
 
 /* Which diagonal of the last two axes each element is on; the main one is 0. */

@@ -182,6 +182,16 @@ static Value *import_swish(Graph *g, OnnxNode *n)
     return op_mul(g, input(n, 0), op_unary(g, OP_SIGMOID, scaled));
 }
 
+static Value *import_geglu(Graph *g, OnnxNode *n)
+{
+    return op_mul(g, import_gelu(g, n), input(n, 1));
+}
+
+static Value *import_swiglu(Graph *g, OnnxNode *n)
+{
+    return op_mul(g, import_swish(g, n), input(n, 1));
+}
+
 static Value *import_thresholded_relu(Graph *g, OnnxNode *n)
 {
     Value *x = input(n, 0), *passes = op_with_number(g, OP_GT, x, float_attribute(n, "alpha", 1));
@@ -228,10 +238,12 @@ static const Operator OPERATORS[] = {
     UNARY("Cosh", 9, OP_COSH),
     UNARY("Erf", 9, OP_ERF),
     UNARY("Exp", 6, OP_EXP),
+    UNARY("Expm1", 29, OP_EXPM1),
     UNARY("Floor", 6, OP_FLOOR),
     UNARY("HardSwish", 14, OP_HARD_SWISH),
     UNARY("IsNaN", 9, OP_IS_NAN),
     UNARY("Log", 6, OP_LOG),
+    UNARY("Log1p", 29, OP_LOG1P),
     UNARY("Neg", 6, OP_NEG),
     UNARY("Not", 1, OP_NOT),
     UNARY("Relu", 6, OP_RELU),
@@ -265,6 +277,7 @@ static const Operator OPERATORS[] = {
     {"Clip", 6, 1, 1, import_clip_by_attributes, WIDENS},
     {"Clip", 11, 1, 3, import_clip, WIDENS},
     {"Elu", 6, 1, 1, import_elu, WIDENS},
+    {"GeGLU", 29, 2, 2, import_geglu, WIDENS},
     {"Gelu", 20, 1, 1, import_gelu, WIDENS},
     {"HardSigmoid", 6, 1, 1, import_hard_sigmoid, WIDENS},
     {"IsInf", 10, 1, 1, import_is_inf},
@@ -280,6 +293,7 @@ static const Operator OPERATORS[] = {
     {"Selu", 6, 1, 1, import_selu, WIDENS},
     {"Shrink", 9, 1, 1, import_shrink, WIDENS},
     {"Sum", 6, 1, VARIADIC, import_sum, WIDENS},
+    {"SwiGLU", 28, 2, 2, import_swiglu, WIDENS},
     {"Swish", 24, 1, 1, import_swish, WIDENS},
     {"ThresholdedRelu", 10, 1, 1, import_thresholded_relu, WIDENS},
     {"Where", 9, 3, 3, import_where},

@@ -37,12 +37,43 @@ static Value *import_gather_each(Graph *g, OnnxNode *n)
     return op_gather(g, input(n, 0), input(n, 1), addressing_attributes(n, "batch_dims"));
 }
 
+/* Each element is averaged with its updates. Integers round down, and are divided before they are
+ * summed, with their remainders apart, so that the sum cannot overflow. */
+static Value *scattered_mean(Graph *g, Value *x, Value *indices, Value *updates, Addressing at)
+{
+    expect_same_dtype(g, x, updates);
+    DType dtype = x->dtype;
+    bool is_float = dtype_is(dtype, KIND_FLOAT);
+    DType wide = is_float ? dtype_for_arithmetic(dtype) : dtype == DT_U64 ? DT_U64 : DT_I64;
+    DType counter = is_float ? DT_I32 : wide;
+    Value *ones = op_ones(g, counter, x->shape), *each = op_ones(g, counter, updates->shape);
+    Value *counts = op_cast(g, op_scatter(g, ones, indices, each, at, OP_ADD), wide);
+    x = op_cast(g, x, wide);
+    updates = op_cast(g, updates, wide);
+    if (is_float)
+        return op_cast(g, op_div(g, op_scatter(g, x, indices, updates, at, OP_ADD), counts), dtype);
+    Value *shared_by = op_gather(g, counts, indices, at), *sums[2];
+    for (int i = 0; i < 2; i++) {
+        ScalarOp part = i ? OP_REM : OP_DIV;
+        Value *own = op_binary(g, part, x, counts);
+        sums[i] = op_scatter(g, own, indices, op_binary(g, part, updates, shared_by), at, OP_ADD);
+    }
+    Value *whole = op_sub(g, sums[1], op_binary(g, OP_MOD, sums[1], counts));
+    return op_cast(g, op_add(g, sums[0], op_div(g, whole, counts)), dtype);
+}
+
 static Value *import_scatter(Graph *g, OnnxNode *n)
 {
     static const ScalarOp FOR_NUMBERS[] = {OP_REPLACE, OP_ADD, OP_MUL, OP_MAX, OP_MIN};
     static const ScalarOp FOR_BOOLS[] = {OP_REPLACE, OP_OR, OP_AND, OP_OR, OP_AND};
     Value *x = input(n, 0);
-    int reduction = choice_attribute(n, "reduction", CHOICES("none", "add", "mul", "max", "min"));
+    int reduction =
+        choice_attribute(n, "reduction", CHOICES("none", "add", "mul", "max", "min", "mean"));
+    if (reduction == COUNT_OF(FOR_NUMBERS)) {
+        if (x->dtype == DT_BOOL)
+            fail(g->ctx, "bools have no mean");
+        return scattered_mean(g, x, input(n, 1), input(n, 2), addressing_attributes(n, NULL));
+    }
     return op_scatter(g, x, input(n, 1), input(n, 2), addressing_attributes(n, NULL),
                       (x->dtype == DT_BOOL ? FOR_BOOLS : FOR_NUMBERS)[reduction]);
 }

@@ -1,10 +1,12 @@
 /* Matrix products, and determinants. */
 #include "frontend/onnx/operators/linear.h"
 
+#include "aot/ir/ops/control.h"
 #include "aot/ir/ops/determinant.h"
 #include "aot/ir/ops/elementwise.h"
 #include "aot/ir/ops/matmul.h"
 #include "aot/ir/ops/source.h"
+#include "aot/ir/ops/take.h"
 #include "aot/ir/ops/view.h"
 
 static Value *import_matmul(Graph *g, OnnxNode *n)
@@ -12,13 +14,13 @@ static Value *import_matmul(Graph *g, OnnxNode *n)
     return op_matmul(g, input(n, 0), input(n, 1));
 }
 
+/* From opset 29, the first may be a vector or a batch of matrices. */
 static Value *gemm_operand(Graph *g, OnnxNode *n, int index, const char *flag)
 {
-    Value *matrix = input(n, index);
-    if (matrix->shape.rank != 2)
-        fail(g->ctx, "input %d must be a matrix, but is %s", index,
-             value_type_text(g->ctx, matrix));
-    return int_attribute(n, flag, 0) ? op_transpose(g, matrix, DIMS(1, 0)) : matrix;
+    Value *x = input(n, index);
+    if (x->shape.rank != 2 && (index > 0 || n->opset < 29))
+        fail(g->ctx, "input %d must be a matrix, but is %s", index, value_type_text(g->ctx, x));
+    return int_attribute(n, flag, 0) && x->shape.rank > 1 ? op_move_axis(g, x, -1, -2) : x;
 }
 
 Value *with_bias(Graph *g, Value *x, Value *bias, int axis)
@@ -46,10 +48,43 @@ Value *import_gemm(Graph *g, OnnxNode *n)
     if (!c || beta == 0)
         return y;
     c = scaled(g, op_trained(g, c), beta);
-    if (dims_equal(c->shape, DIMS(value_dim(y, 1))) ||
-        dims_equal(c->shape, DIMS(1, value_dim(y, 1))))
-        return op_bias_add(g, y, op_reshape(g, c, DIMS(value_dim(y, 1))), -1);
+    Dims row = DIMS(value_dim(y, -1));
+    if (dims_equal(c->shape, row) || dims_equal(c->shape, dims_to_rank(row, y->shape.rank)))
+        return op_bias_add(g, y, op_reshape(g, c, row), -1);
     return op_add(g, y, op_broadcast_to(g, c, y->shape));
+}
+
+/* [tokens, inner], [groups, inner, columns], and the groups that each token chooses. */
+typedef struct Grouped {
+    Value *tokens, *weights, *choices;
+} Grouped;
+
+static Values grouped_token(Graph *g, Value *trip, const Values *carried, void *data)
+{
+    (void)carried;
+    const Grouped *grouped = data;
+    Value *chosen = op_take(g, grouped->weights, op_trip_row(g, grouped->choices, trip), 0);
+    Values rows = {0};
+    PUSH(g->ctx, rows, op_matmul(g, op_trip_row(g, grouped->tokens, trip), chosen));
+    return rows;
+}
+
+/* Token by token, so that the workspace holds one token's choice of weights at most. */
+static Value *import_grouped_matmul(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0), *weights = input(n, 1), *choices = input(n, 2);
+    if (x->shape.rank != 2 || weights->shape.rank != 3 || choices->shape.rank != 2 ||
+        value_dim(choices, 0) != value_dim(x, 0))
+        fail(g->ctx, "it takes a matrix, a stack of matrices, and a row of indices for each row "
+                     "of the first");
+    weights = int_attribute(n, "transB", 0) ? op_move_axis(g, weights, 1, 2) : weights;
+    Grouped grouped = {x, weights, op_from_start(g, choices)};
+    Value *y = op_repeat(g, value_dim(x, 0), NULL, &(Values){0}, grouped_token, &grouped).items[0];
+    Value *bias = optional_input(n, 3);
+    if (bias && !dims_equal(bias->shape, dims_remove(weights->shape, AXIS(1))))
+        fail(g->ctx, "its bias must have a row for each group, but is %s",
+             value_type_text(g->ctx, bias));
+    return bias ? op_add(g, y, op_take(g, bias, grouped.choices, 0)) : y;
 }
 
 static Value *import_det(Graph *g, OnnxNode *n)
@@ -60,6 +95,7 @@ static Value *import_det(Graph *g, OnnxNode *n)
 static const Operator OPERATORS[] = {
     {"Det", 11, 1, 1, import_det, WIDENS},
     {"Gemm", 6, 2, 3, import_gemm, WIDENS},
+    {"GroupedMatMul", 29, 3, 4, import_grouped_matmul, WIDENS},
     {"MatMul", 1, 2, 2, import_matmul, WIDENS},
 };
 

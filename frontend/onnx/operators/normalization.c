@@ -253,7 +253,8 @@ static Value *import_mean_variance_normalization(Graph *g, OnnxNode *n)
     Value *x = input(n, 0);
     Axes axes = axes_from_list(g->ctx, dims_attribute(n, "axes", DIMS(0, 2, 3)), x->shape.rank);
     Standardized moments = standardize(g, x, axes ? axes : ALL_AXES(x->shape.rank), 0, true);
-    Value *deviation = op_with_number(g, OP_ADD, op_unary(g, OP_SQRT, moments.variance), 1e-9F);
+    double epsilon = n->opset >= 29 ? float_attribute(n, "epsilon", 1e-9F) : 1e-9F;
+    Value *deviation = op_with_number(g, OP_ADD, op_unary(g, OP_SQRT, moments.variance), epsilon);
     return op_div(g, op_sub(g, x, moments.mean), deviation);
 }
 

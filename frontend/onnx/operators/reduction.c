@@ -106,6 +106,16 @@ static Value *import_cumulative(Graph *g, OnnxNode *n)
     return op_cumulate(g, input(n, 0), cumulate);
 }
 
+/* In float64: far along the axis, a term adds less than float32 can hold beside the total. */
+static Value *import_log_cum_sum_exp(Graph *g, OnnxNode *n)
+{
+    Value *x = input(n, 0);
+    if (!dtype_is(x->dtype, KIND_FLOAT))
+        fail(g->ctx, "it takes floats, but its input is %s", value_type_text(g->ctx, x));
+    CumulateAttrs cumulate = {OP_LOG_ADD_EXP, axis_attribute(n, "axis", 0, x->shape.rank)};
+    return op_cast(g, op_cumulate(g, op_cast(g, x, DT_F64), cumulate), x->dtype);
+}
+
 #define REDUCE(variant) 1, 1, 2, import_reduce, WIDENS, variant, .shape_inputs = INPUT(1)
 
 static const Operator OPERATORS[] = {
@@ -114,6 +124,7 @@ static const Operator OPERATORS[] = {
     {"CumProd", 26, 2, 2, import_cumulative, WIDENS, OP_MUL, .shape_inputs = INPUT(1)},
     {"CumSum", 11, 2, 2, import_cumulative, WIDENS, OP_ADD, .shape_inputs = INPUT(1)},
     {"Hardmax", 1, 1, 1, import_hardmax},
+    {"LogCumSumExp", 29, 1, 1, import_log_cum_sum_exp, WIDENS},
     {"ReduceL1", REDUCE(L1)},
     {"ReduceL2", REDUCE(L2)},
     {"ReduceLogSum", REDUCE(LOG_SUM)},

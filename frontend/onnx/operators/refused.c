@@ -1,4 +1,4 @@
-/* Operators that cannot be static and self-contained, each with its way round. */
+/* Operators that aotc knows and does not compile, each with its way round. */
 #include "frontend/onnx/operator.h"
 
 #define REFUSED(name, since, reason)     \
@@ -12,16 +12,21 @@ static const char RANDOM[] = "generated code draws no random numbers; draw them 
                              "export the model with them as an input";
 static const char MAPS[] = "generated code has no maps; export the model with a tensor of features "
                            "as its input";
+static const char PACKED[] =
+    "aotc does not decode packed bytes; export the tensor as integers of 2, "
+    "4 or 8 bits, with a DequantizeLinear";
 static const char TRAINING[] = "aotc compiles inference only; export the model without its "
                                "gradients and optimiser";
 
 static const Operator OPERATORS[] = {
     REFUSED("Bernoulli", 15, RANDOM),
+    REFUSED("DequantizePacked", 29, PACKED),
     REFUSED(
         "ImageDecoder", 20,
         "it needs a codec library, and its output's shape has no bound; decode the image in the "
         "caller, and export the model with the pixels as its input"),
     REFUSED("Multinomial", 7, RANDOM),
+    REFUSED("Pack", 29, PACKED),
     REFUSED("RandomNormal", 1, RANDOM),
     REFUSED("RandomNormalLike", 1, RANDOM),
     REFUSED("RandomUniform", 1, RANDOM),
@@ -30,6 +35,7 @@ static const Operator OPERATORS[] = {
     REFUSED("StringConcat", 20, STRINGS),
     REFUSED("StringNormalizer", 10, STRINGS),
     REFUSED("StringSplit", 20, STRINGS),
+    REFUSED("Unpack", 29, PACKED),
 };
 
 static const Operator CLASSICAL_OPERATORS[] = {

@@ -177,7 +177,9 @@ static Value *import_space_to_depth(Graph *g, OnnxNode *n)
     if (at[2] % size || at[3] % size)
         fail(g->ctx, "its blocksize must divide the input's height and width");
     Dims split = DIMS(at[0], at[1], at[2] / size, size, at[3] / size, size);
-    Value *y = op_transpose(g, op_reshape(g, input(n, 0), split), DIMS(0, 3, 5, 1, 2, 4));
+    bool is_channel_major = n->opset >= 28 && choice_attribute(n, "mode", CHOICES("DCR", "CRD"));
+    Value *y = op_transpose(g, op_reshape(g, input(n, 0), split),
+                            is_channel_major ? DIMS(0, 1, 3, 5, 2, 4) : DIMS(0, 3, 5, 1, 2, 4));
     return op_reshape(g, y, DIMS(at[0], at[1] * size * size, at[2] / size, at[3] / size));
 }
 

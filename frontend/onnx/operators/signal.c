@@ -126,12 +126,18 @@ static Value *import_window(Graph *g, OnnxNode *n)
         [HAMMING] = {25.0 / 46, -21.0 / 46, 0},
         [BLACKMAN] = {0.42, -0.5, 0.08},
     };
+    const double *terms = COSINE_TERMS[n->row->variant];
+    double chosen[3] = {0};
+    if (n->row->variant == HAMMING && n->opset >= 29) {
+        chosen[0] = float_attribute(n, "alpha", 0.54F);
+        chosen[1] = -float_attribute(n, "beta", 0.46F);
+        terms = chosen;
+    }
     int64_t size = size_input(g, n, 0, 0), period = size - !int_attribute(n, "periodic", 1);
     double *window = NEW_ARRAY(g->ctx, double, size + 1);
     for (int64_t i = 0; i < size; i++)
         for (int k = 0; k < 3; k++)
-            window[i] +=
-                COSINE_TERMS[n->row->variant][k] * (period ? cosine_of_turn(k * i, period) : NAN);
+            window[i] += terms[k] * (period ? cosine_of_turn(k * i, period) : NAN);
     return table_output(g, n, DIMS(size), window);
 }
 
