@@ -8,13 +8,14 @@
 
 #include "aot/base/limits.h"
 #include "aot/base/numbers.h"
+#include "aot/base/system.h"
 
 #ifdef AOTC_SANITIZE
 enum { SHARES_BLOCKS = false }; /* so that the sanitizer sees overruns */
 #else
 enum { SHARES_BLOCKS = true };
 #endif
-enum { BLOCK_BYTES = 1 << 20 };
+enum { BLOCK_BYTES = 1 << 20, LARGE_BLOCK_BYTES = 16 << 20 };
 
 struct ArenaBlock {
     struct ArenaBlock *next;
@@ -44,6 +45,7 @@ static char *new_block(Context *ctx, size_t bytes)
     struct ArenaBlock *block = bytes < SIZE_MAX / 2 ? calloc(1, sizeof *block + bytes) : NULL;
     if (!block)
         refuse_memory(ctx, "out of memory");
+    system_use_large_pages(block, bytes);
     ctx->bytes_held += (int64_t)bytes;
     block->size = bytes;
     block->next = ctx->blocks;
@@ -62,8 +64,9 @@ void *allocate(Context *ctx, size_t bytes)
         return new_block(ctx, bytes);
     bytes = (size_t)round_up(max64((int64_t)bytes, 1), alignof(max_align_t));
     if (bytes > ctx->free_bytes) {
-        ctx->free_space = new_block(ctx, BLOCK_BYTES);
-        ctx->free_bytes = BLOCK_BYTES;
+        size_t size = ctx->bytes_held < LARGE_BLOCK_BYTES ? BLOCK_BYTES : LARGE_BLOCK_BYTES;
+        ctx->free_space = new_block(ctx, size);
+        ctx->free_bytes = size;
     }
     ctx->free_space += bytes;
     ctx->free_bytes -= bytes;

@@ -5,6 +5,7 @@
 struct MapEntry {
     const char *key;
     const void *value;
+    uint64_t hash; /* spares a visit to the key, which in a large map is seldom in the cache */
 };
 
 /* FNV-1a. */
@@ -16,12 +17,11 @@ uint64_t hash_bytes(const void *bytes, size_t size)
     return hash;
 }
 
-static struct MapEntry *find(const Map *map, const char *key)
+static struct MapEntry *find(const Map *map, const char *key, uint64_t hash)
 {
-    uint64_t hash = hash_bytes(key, strlen(key));
     for (size_t at = (size_t)(hash ^ hash >> 32);; at++) {
         struct MapEntry *entry = &map->entries[at & (map->capacity - 1)];
-        if (!entry->key || strcmp(entry->key, key) == 0)
+        if (!entry->key || (entry->hash == hash && strcmp(entry->key, key) == 0))
             return entry;
     }
 }
@@ -33,19 +33,20 @@ static void grow(Context *ctx, Map *map)
     map->entries = NEW_ARRAY(ctx, struct MapEntry, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].key)
-            *find(map, old.entries[i].key) = old.entries[i];
+            *find(map, old.entries[i].key, old.entries[i].hash) = old.entries[i];
 }
 
 void *map_get(const Map *map, const char *key)
 {
-    return map->count ? (void *)find(map, key)->value : NULL;
+    return map->count ? (void *)find(map, key, hash_bytes(key, strlen(key)))->value : NULL;
 }
 
 void map_put(Context *ctx, Map *map, const char *key, const void *value)
 {
     if (2 * map->count >= map->capacity)
         grow(ctx, map);
-    struct MapEntry *entry = find(map, key);
+    uint64_t hash = hash_bytes(key, strlen(key));
+    struct MapEntry *entry = find(map, key, hash);
     map->count += !entry->key;
-    *entry = (struct MapEntry){key, value};
+    *entry = (struct MapEntry){key, value, hash};
 }

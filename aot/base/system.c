@@ -1,6 +1,7 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 #ifndef _WIN32
 #define _XOPEN_SOURCE 700
+#define _DEFAULT_SOURCE
 #define _FILE_OFFSET_BITS 64
 #endif
 /* NOLINTEND(bugprone-reserved-identifier) */
@@ -74,6 +75,7 @@ static int error_unless(bool is_done)
 #ifndef _WIN32
 
 #include <ftw.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -103,6 +105,19 @@ const char *system_variable(Context *ctx, const char *name)
 {
     (void)ctx;
     return getenv(name);
+}
+
+void system_use_large_pages(void *memory, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    enum { LARGE_PAGE = 2 << 20 };
+    size_t skipped = -(uintptr_t)memory % LARGE_PAGE;
+    if (bytes >= skipped + LARGE_PAGE)
+        madvise((char *)memory + skipped, (bytes - skipped) / LARGE_PAGE * LARGE_PAGE,
+                MADV_HUGEPAGE);
+#else
+    (void)memory, (void)bytes;
+#endif
 }
 
 bool system_is_terminal(FILE *stream)
@@ -326,6 +341,12 @@ const char *system_variable(Context *ctx, const char *name)
 }
 
 /* Only a console that obeys escape sequences counts. */
+/* Windows gives them only to a privileged process. */
+void system_use_large_pages(void *memory, size_t bytes)
+{
+    (void)memory, (void)bytes;
+}
+
 bool system_is_terminal(FILE *stream)
 {
     DWORD mode;

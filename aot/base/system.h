@@ -12,6 +12,9 @@ char **system_start(Context *ctx, int *count, char **arguments);
 const char *system_variable(Context *ctx, const char *name);
 bool system_is_terminal(FILE *stream);
 
+/* A hint for fresh memory that will all be used: it then costs fewer page faults. */
+void system_use_large_pages(void *memory, size_t bytes);
+
 /* The characters that part the names in a path. */
 extern const char SYSTEM_SEPARATORS[];
 

@@ -274,6 +274,7 @@ void graph_rewrite(Graph *g, RewriteRule *rule, void *data)
     graph_sweep(g);
     Nodes old = g->nodes;
     g->nodes = (Nodes){0};
+    bool has_replaced = false;
     EACH (Node, node, old) {
         follow_replacements(&node->inputs);
         update_known(node);
@@ -288,9 +289,11 @@ void graph_rewrite(Graph *g, RewriteRule *rule, void *data)
             EACH (Value, input, g->nodes.items[i]->inputs)
                 input->uses++;
         replace(output_of(node), replacement);
+        has_replaced = true;
     }
     follow_replacements(&g->outputs);
-    graph_sweep(g);
+    if (has_replaced || g->nodes.count != old.count)
+        graph_sweep(g);
 }
 
 void graph_sweep(Graph *g)
@@ -302,17 +305,19 @@ void graph_sweep(Graph *g)
         output->uses++;
     for (int i = g->nodes.count - 1; i >= 0; i--) {
         const Node *node = g->nodes.items[i];
-        if (!is_needed(node))
+        if (!is_needed(node)) {
+            g->nodes.items[i] = NULL;
             continue;
+        }
         EACH (Value, input, node->inputs)
             input->uses++;
         if (node->resolved)
             node->resolved->uses++;
     }
     int kept = 0;
-    EACH (Node, node, g->nodes)
-        if (is_needed(node))
-            g->nodes.items[kept++] = node;
+    for (int i = 0; i < g->nodes.count; i++)
+        if (g->nodes.items[i])
+            g->nodes.items[kept++] = g->nodes.items[i];
     g->nodes.count = kept;
 }
 

@@ -31,15 +31,18 @@ typedef enum Storage {
 } Storage;
 
 struct Value {
+    /* What every walk of the graph reads comes first, to share a line of the cache. */
+    Node *node;
+    Value *replacement; /* see graph_rewrite() */
+    int id;             /* unique in the module, and below its value_count */
+    int uses;           /* by nodes and as an output, as of the last graph_sweep() */
+    bool is_known;      /* it depends on no input, so value_data() can compute it */
     DType dtype;
     Dims shape;
-    Node *node;
-    int id;           /* unique in the module, and below its value_count */
     const char *name; /* in the source model, or NULL */
     const void *data; /* of a constant, or kept by value_data() */
     /* Of a classifier's result, for its Port; NULL for any other value. */
     const StringList *labels;
-    bool is_known; /* it depends on no input, so value_data() can compute it */
     /* Retraining may change it. No code may depend on what it holds, so it is never a literal. */
     bool is_trained;
     /* Of a bounded value: each axis's run-time extent, or NULL where `shape` is exact. See
@@ -47,8 +50,6 @@ struct Value {
     Value *const *extents;
     bool follows_extent;      /* it is computed from such an extent */
     struct Element *elements; /* see extent.h */
-    int uses;                 /* by nodes and as an output, as of the last graph_sweep() */
-    Value *replacement;       /* see graph_rewrite() */
     Storage storage;
 };
 
