@@ -160,18 +160,21 @@ def measure(model: Path, options: list[str]) -> Cost:
     return Cost(children_seconds() - before, int(done.stderr.split()[-1]) / 1024)
 
 
-def least_cost(shape: str, nodes: int, runs: int, options: list[str]) -> Cost:
+def least_costs(shape: str, sizes: tuple[int, int], runs: int, options: list[str]) -> list[Cost]:
+    """The sizes take turns, so that a slow spell of the machine does not fall on one alone."""
     with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder) / "model.onnx"
-        save(shape, nodes, model)
-        return min((measure(model, options) for _ in range(runs)), key=lambda cost: cost.seconds)
+        models = [Path(folder) / f"{nodes}.onnx" for nodes in sizes]
+        for nodes, model in zip(sizes, models, strict=True):
+            save(shape, nodes, model)
+        rounds = [[measure(model, options) for model in models] for _ in range(runs)]
+    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=list(SHAPES), help=", ".join(SHAPES))
     parser.add_argument("--nodes", type=int, default=100_000, help="of the larger graph")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--options", type=shlex.split, default=[], help="for aotc")
     arguments = parser.parse_args()
     sizes = arguments.nodes // 10, arguments.nodes
@@ -179,7 +182,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|")
     passes = True
     for shape in arguments.shapes:
-        small, large = (least_cost(shape, n, arguments.runs, arguments.options) for n in sizes)
+        small, large = least_costs(shape, sizes, arguments.runs, arguments.options)
         growth = large.seconds / small.seconds, large.megabytes / small.megabytes
         cells = [f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MiB" for cost in (small, large)]
         print("|", " | ".join([shape, *cells, *(f"{g:.1f}x" for g in growth)]), "|", flush=True)
